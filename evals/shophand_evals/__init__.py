@@ -1,0 +1,1 @@
+"""Evals, the stand-in model and benchmarks."""

@@ -1,0 +1,1 @@
+"""Answers tool calls from a shop's own systems; the only holder of their credentials."""

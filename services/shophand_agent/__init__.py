@@ -1,0 +1,1 @@
+"""The one loop for shoppers and staff: prompt, skills, tools, refs and cards."""

@@ -1,0 +1,1 @@
+"""The `shophand` command; the only place that wires services together."""

@@ -1,0 +1,1 @@
+"""MongoDB and Kafka on this machine, without Docker."""

@@ -1,0 +1,132 @@
+"""One consumer group's share of a Kafka topic: fetching, pausing, committing and rebalancing."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
+from aiokafka.errors import KafkaError
+
+from shophand import metrics
+from shophand.bus.lanes import Lanes
+from shophand.bus.message import Message
+from shophand.bus.offsets import Offsets
+from shophand.telemetry import log
+
+_COMMIT_SECONDS = 1.0
+
+
+def message_of(topic: str, record: ConsumerRecord) -> Message:
+    headers = {name: (value or b"").decode(errors="replace") for name, value in record.headers}
+    return Message(topic, (record.key or b"").decode(errors="replace"), record.value or b"", headers)
+
+
+async def fetch_forever(
+    consumer: AIOKafkaConsumer,
+    take: Callable[[TopicPartition, ConsumerRecord], None],
+    most: Callable[[], int],
+) -> None:
+    while True:
+        try:
+            batches = await consumer.getmany(timeout_ms=1000, max_records=most())
+        except KafkaError as error:
+            log.warning("cannot fetch from Kafka", error=repr(error))
+            await asyncio.sleep(1)
+            continue
+        for partition, records in batches.items():
+            for record in records:
+                take(partition, record)
+        await asyncio.sleep(0)  # A backlog is handed over without waiting; let its handlers run.
+
+
+class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Commits each partition's lowest unfinished offset, so that a crash repeats work and never loses it."""
+
+    def __init__(self, lanes: Lanes[Any], consumer: Callable[[], AIOKafkaConsumer]) -> None:
+        self.lanes = lanes
+        self.joined = asyncio.Event()
+        self._consumer = consumer
+        self._offsets: dict[TopicPartition, Offsets] = {}
+        self._committed: dict[TopicPartition, int] = {}
+        self._moved_at = time.monotonic()
+        self._tasks: list[asyncio.Task[None]] = []
+        self._lag = metrics.LAG.labels(lanes.subscription.topic.name, lanes.subscription.group)
+
+    @property
+    def idle_for(self) -> float:
+        """Seconds for which this consumer has been outside its group, or behind and taking nothing."""
+        return time.monotonic() - self._moved_at
+
+    def start(self) -> None:
+        fetch = fetch_forever(self._consumer(), self._take, lambda: max(self.lanes.room, 1))
+        self._tasks = [asyncio.create_task(work) for work in (fetch, self._keep_committing())]
+
+    async def drain(self, seconds: float) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await self.lanes.drain(seconds)
+        await self._commit()
+
+    async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        await self._commit()
+        # A commit during the rejoin resets our member id, and the group would never settle.
+        self.joined.clear()
+
+    async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        kept = {partition: self._offsets.get(partition) or Offsets() for partition in assigned}
+        lost = self._offsets.keys() - kept.keys()
+        self._offsets, self._committed = kept, {}
+        await self.lanes.abandon(set(lost))
+        self.joined.set()
+
+    def _take(self, partition: TopicPartition, record: ConsumerRecord) -> None:
+        self._moved_at = time.monotonic()
+        offsets = self._offsets.get(partition)
+        if offsets and offsets.take(record.offset):
+            message = message_of(self.lanes.subscription.topic.name, record)
+            self.lanes.submit(message, partial(self._finish, offsets, record.offset), partition)
+            if self.lanes.room <= 0:
+                self._consumer().pause(*self._consumer().assignment())
+
+    def _finish(self, offsets: Offsets, offset: int) -> None:
+        offsets.finish(offset)
+        self._moved_at = time.monotonic()
+        if self.lanes.room <= 0:
+            self._resume()
+
+    def _resume(self) -> None:
+        self._consumer().resume(*self._consumer().paused())
+
+    async def _keep_committing(self) -> None:
+        while True:
+            await asyncio.sleep(_COMMIT_SECONDS)
+            if self.lanes.room > 0:
+                self._resume()
+            await self._commit()
+            await self._measure()
+
+    async def _commit(self) -> None:
+        safe = {partition: offsets.safe for partition, offsets in self._offsets.items()}
+        moved = {p: at for p, at in safe.items() if at is not None and at != self._committed.get(p)}
+        if moved and self.joined.is_set():
+            try:
+                async with asyncio.timeout(5):
+                    await self._consumer().commit(moved)
+            except (KafkaError, TimeoutError) as error:
+                log.warning("cannot commit yet", error=repr(error)[:200])
+            else:
+                self._committed |= moved
+
+    async def _measure(self) -> None:
+        consumer = self._consumer()
+        if not self.joined.is_set():
+            return
+        lag = 0
+        for partition in consumer.assignment() & self._offsets.keys():
+            end, safe = consumer.highwater(partition), self._offsets[partition].safe
+            lag += end - safe if end is not None and safe is not None else 0
+        self._lag.set(lag)
+        if not lag or self.lanes.room < self.lanes.subscription.max_in_flight:
+            self._moved_at = time.monotonic()

@@ -1,0 +1,22 @@
+"""The current time, and ids."""
+
+import secrets
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+Clock = Callable[[], datetime]
+
+Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.:-]*$", max_length=128)]
+"""An id that is safe in a key, a header and a URL."""
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    """An unguessable id."""
+    return secrets.token_hex(12)

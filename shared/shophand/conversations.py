@@ -1,0 +1,175 @@
+"""How conversations are stored. The agent writes them; a gateway reads them through this module."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, Field
+
+from shophand.clock import now
+from shophand.events.audit import AuditEntry
+from shophand.events.base import Payload
+from shophand.events.conversation import Outcome, Part
+from shophand.identity import Actor, Role
+from shophand.store import Document, Store, Table, index
+
+CONVERSATIONS = Table(
+    "conversations",
+    [
+        index("shop", "id", unique=True),
+        index("shop", "person", "-active_at"),
+        index("shop", "-active_at"),
+        index("active_at"),
+    ],
+)
+STEPS = Table(
+    "conversation_steps",
+    [
+        # This index is the fence: of two processes that append step n, the database accepts one.
+        index("shop", "conversation", "n", unique=True),
+        index("shop", "conversation", "turn"),
+    ],
+)
+
+
+class Conversation(Payload):
+    id: str
+    person: str
+    role: Role
+    title: str = ""
+    """The start of its first message."""
+    started_at: AwareDatetime
+    active_at: AwareDatetime
+    """When its last turn began, to the minute."""
+
+
+class Entry(Payload):
+    """Content blocks of the model's history, exactly as they are sent."""
+
+    role: Literal["user", "assistant"]
+    blocks: str
+    """JSON objects joined by commas."""
+    opens_turn: bool = False
+
+
+class Ending(Payload):
+    outcome: Outcome
+    code: str | None = None
+    message: str | None = None
+
+
+class Segment(Payload):
+    """A fresh start of the history. A step that has one carries everything needed from earlier steps."""
+
+    reason: str
+    release: str
+    model: str
+
+
+class Step(Payload):
+    """One record of a conversation's append-only log. It holds only what is new."""
+
+    conversation: str
+    n: int = 0
+    base: int = 0
+    """The step that opened the current segment: loading starts there."""
+    turn: str
+    at: AwareDatetime = Field(default_factory=now)
+    claim: str | None = None
+    """The turn's request as JSON, when a process takes the turn. `n` is then the turn's epoch."""
+    segment: Segment | None = None
+    entries: list[Entry] = Field(default_factory=list)
+    refs: dict[str, list[str]] = Field(default_factory=dict)
+    """For each new ref, the backend ids that it stands for."""
+    notes: dict[str, Any] = Field(default_factory=dict)
+    """What tools remember of the conversation, such as loaded skills. Null forgets a note."""
+    parts: list[Part] = Field(default_factory=list)
+    audit: list[AuditEntry] = Field(default_factory=list)
+    ending: Ending | None = None
+
+    def document(self) -> Document:
+        stored = self.model_dump(mode="json", exclude_defaults=True, exclude={"parts", "at"})
+        parts = [part.model_dump_json(exclude_none=True) for part in self.parts]
+        return stored | {"n": self.n, "at": self.at} | ({"parts": parts} if parts else {})
+
+    @classmethod
+    def stored(cls, document: Document) -> "Step":
+        parts = [Part.model_validate_json(part) for part in document.get("parts", ())]
+        return cls.model_validate(document | {"parts": parts})
+
+
+class StoredTurn(Payload):
+    """A turn as far as it is stored. Text that is still streaming is not here."""
+
+    id: str
+    at: AwareDatetime
+    request: str
+    """The JSON of the `conversation.turns` event that started it."""
+    epoch: int
+    parts: list[Part] = Field(default_factory=list)
+    audit: list[AuditEntry] = Field(default_factory=list)
+    ending: Ending | None = None
+
+    def take(self, step: Step) -> None:
+        if step.claim is not None:
+            self.epoch = step.n
+        self.parts += step.parts
+        self.audit += step.audit
+        self.ending = step.ending or self.ending
+
+
+def turns_of(steps: Iterable[Step]) -> list[StoredTurn]:
+    """Fold steps, oldest first, into turns. A turn whose claim is not among them is left out."""
+    turns: dict[str, StoredTurn] = {}
+    for step in steps:
+        if step.claim is not None and step.turn not in turns:
+            turns[step.turn] = StoredTurn(id=step.turn, at=step.at, request=step.claim, epoch=step.n)
+        if step.turn in turns:
+            turns[step.turn].take(step)
+    return list(turns.values())
+
+
+class Conversations:
+    """Reads one shop's conversations. Check `may_use`, or a staff permission, before showing any of it."""
+
+    _SHOWN = ("conversation", "n", "turn", "at", "claim", "parts", "audit", "ending")
+
+    def __init__(self, store: Store, shop: str) -> None:
+        self._heads = store.of(CONVERSATIONS, shop)
+        self._steps = store.of(STEPS, shop)
+
+    async def get(self, conversation: str) -> Conversation | None:
+        """None until the agent has taken its first turn."""
+        head = await self._heads.find_one({"id": conversation})
+        return Conversation.model_validate(head) if head else None
+
+    async def recent(
+        self, person: str | None = None, *, before: datetime | None = None, limit: int = 50
+    ) -> list[Conversation]:
+        """Most recently active first: one person's, or everyone's."""
+        where: Document = {"person": person} if person else {}
+        if before:
+            where["active_at"] = {"$lt": before}
+        heads = await self._heads.find(where, sort=[("active_at", -1)], limit=limit)
+        return [Conversation.model_validate(head) for head in heads]
+
+    async def turn(self, conversation: str, turn: str) -> StoredTurn | None:
+        return next(iter(await self._turns({"conversation": conversation, "turn": turn})), None)
+
+    async def turns(self, conversation: str, *, last: int | None = None) -> list[StoredTurn]:
+        """Oldest first: every turn, or the last few."""
+        where: Document = {"conversation": conversation}
+        if last is not None:
+            endings = where | {"ending": {"$exists": True}}
+            if earlier := await self._steps.find_one(endings, sort=[("n", -1)], skip=last, projection=["n"]):
+                where["n"] = {"$gt": earlier["n"]}
+        return await self._turns(where)
+
+    async def _turns(self, where: Document) -> list[StoredTurn]:
+        steps = await self._steps.find(where, projection=self._SHOWN)
+        return turns_of(sorted(map(Step.stored, steps), key=lambda step: step.n))
+
+
+def may_use(actor: Actor, conversation: Conversation) -> bool:
+    """Whether a conversation is this person's own. If not, answer as if it did not exist."""
+    return actor.owns(conversation.person)

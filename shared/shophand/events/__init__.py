@@ -1,0 +1,1 @@
+"""The public API: typed, versioned events and the topics that carry them."""

@@ -1,0 +1,217 @@
+"""MongoDB: the only module that imports Motor, and the one place where queries are scoped to a shop."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from motor.motor_asyncio import (
+    AsyncIOMotorClient,
+    AsyncIOMotorClientSession,
+    AsyncIOMotorCollection,
+    AsyncIOMotorDatabase,
+)
+from pymongo import IndexModel, ReturnDocument, UpdateOne
+from pymongo.errors import ConfigurationError, ConnectionFailure, OperationFailure, PyMongoError
+
+from shophand.errors import SetupError
+from shophand.settings import MongoSettings
+
+FORMAT_VERSION = 1
+
+Document = dict[str, Any]
+Filter = Mapping[str, Any]
+Update = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A collection and its indexes. One service writes it, and prepares it on start."""
+
+    name: str
+    indexes: Sequence[IndexModel] = ()
+
+
+def index(*fields: str, **options: Any) -> IndexModel:
+    """An index on these fields; a leading minus sorts downwards."""
+    return IndexModel([(f.lstrip("-"), -1 if f.startswith("-") else 1) for f in fields], **options)
+
+
+def expiry(field: str = "expires_at") -> IndexModel:
+    """MongoDB removes a document within about a minute of the time in this field."""
+    return index(field, expireAfterSeconds=0)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the same call can succeed later, once MongoDB is back or has a new primary."""
+    return isinstance(error, ConnectionFailure) or (
+        isinstance(error, PyMongoError)
+        and (
+            error.timeout
+            or error.has_error_label("RetryableWriteError")
+            or error.has_error_label("TransientTransactionError")
+        )
+    )
+
+
+class Scoped:
+    """One shop's documents in one collection. Every filter and every new document gets its `shop` here.
+
+    Methods take PyMongo's keyword options and raise its errors, such as `DuplicateKeyError`.
+    """
+
+    def __init__(
+        self,
+        collection: AsyncIOMotorCollection[Document],
+        scope: Filter,
+        session: AsyncIOMotorClientSession | None,
+    ) -> None:
+        self._collection = collection
+        self._scope = scope
+        self._session = session
+
+    def _scoped(self, fields: Filter) -> Document:
+        return {**fields, **self._scope}
+
+    async def find_one(self, where: Filter, **options: Any) -> Document | None:
+        return await self._collection.find_one(self._scoped(where), session=self._session, **options)
+
+    async def find(self, where: Filter, **options: Any) -> list[Document]:
+        return await self._collection.find(self._scoped(where), session=self._session, **options).to_list()
+
+    def scan(self, where: Filter, **options: Any) -> AsyncIterator[Document]:
+        """Like `find`, without holding every document in memory."""
+        return self._collection.find(self._scoped(where), session=self._session, **options)
+
+    async def count(self, where: Filter, **options: Any) -> int:
+        return await self._collection.count_documents(self._scoped(where), session=self._session, **options)
+
+    async def distinct(self, field: str, where: Filter) -> list[Any]:
+        return await self._collection.distinct(field, self._scoped(where), session=self._session)
+
+    async def aggregate(self, where: Filter, *stages: Filter, **options: Any) -> list[Document]:
+        pipeline = [{"$match": self._scoped(where)}, *stages]
+        return await self._collection.aggregate(pipeline, session=self._session, **options).to_list()
+
+    async def insert(self, *documents: Filter, ordered: bool = True) -> None:
+        scoped = [self._scoped(document) for document in documents]
+        if len(scoped) == 1:
+            await self._collection.insert_one(scoped[0], session=self._session)
+        elif scoped:
+            await self._collection.insert_many(scoped, ordered=ordered, session=self._session)
+
+    async def update_one(self, where: Filter, update: Update, **options: Any) -> bool:
+        """Returns whether a document matched or was upserted."""
+        result = await self._collection.update_one(
+            self._scoped(where), update, session=self._session, **options
+        )
+        return bool(result.matched_count or result.upserted_id)
+
+    async def update_many(self, where: Filter, update: Update, **options: Any) -> int:
+        result = await self._collection.update_many(
+            self._scoped(where), update, session=self._session, **options
+        )
+        return result.matched_count
+
+    async def update_each(self, updates: Sequence[tuple[Filter, Update]], *, upsert: bool = False) -> int:
+        """Many single updates in one round trip, in no order. Returns how many matched or were upserted."""
+        if not updates:
+            return 0
+        writes = [UpdateOne(self._scoped(where), update, upsert=upsert) for where, update in updates]  # type: ignore[arg-type]
+        result = await self._collection.bulk_write(writes, ordered=False, session=self._session)
+        return result.matched_count + result.upserted_count
+
+    async def update_and_get(self, where: Filter, update: Update, **options: Any) -> Document | None:
+        """Update one document atomically and return it as it now is."""
+        return await self._collection.find_one_and_update(
+            self._scoped(where),
+            update,
+            return_document=ReturnDocument.AFTER,
+            session=self._session,
+            **options,
+        )
+
+    async def delete(self, where: Filter) -> int:
+        return (await self._collection.delete_many(self._scoped(where), session=self._session)).deleted_count
+
+
+class Store:
+    def __init__(
+        self, database: AsyncIOMotorDatabase[Document], session: AsyncIOMotorClientSession | None = None
+    ) -> None:
+        self._database = database
+        self._session = session
+        self._collections: dict[str, AsyncIOMotorCollection[Document]] = {}
+
+    def of(self, table: Table, shop: str) -> Scoped:
+        return Scoped(self._collection(table), {"shop": shop}, self._session)
+
+    def across_shops(self, table: Table) -> Scoped:
+        """For sweeps and recovery only. Never use it to answer a request."""
+        return Scoped(self._collection(table), {}, self._session)
+
+    async def prepare(self, *tables: Table) -> None:
+        for table in tables:
+            if table.indexes:
+                await self._collection(table).create_indexes(list(table.indexes))
+
+    async def transaction(self, work: Callable[[Store], Awaitable[T]]) -> T:
+        """Run `work` atomically on the store that it is given. After a conflict it runs again."""
+
+        async def bound(session: AsyncIOMotorClientSession) -> T:
+            return await work(Store(self._database, session))
+
+        async with await self._database.client.start_session() as session:
+            result: T = await session.with_transaction(bound)
+            return result
+
+    async def command(self, name: str, value: Any = 1, **options: Any) -> Document:
+        return await self._database.command(name, value, **options)
+
+    def _collection(self, table: Table) -> AsyncIOMotorCollection[Document]:
+        if table.name not in self._collections:
+            self._collections[table.name] = self._database[table.name]
+        return self._collections[table.name]
+
+
+@asynccontextmanager
+async def open_store(settings: MongoSettings) -> AsyncIterator[Store]:
+    """Connect, and refuse a database that a newer release has written."""
+    if settings.url is None:
+        raise SetupError("Set mongodb.url (SHOPHAND_MONGODB__URL) to a MongoDB replica set.")
+    try:
+        client: AsyncIOMotorClient[Document] = AsyncIOMotorClient(
+            settings.url.get_secret_value(),
+            tz_aware=True,
+            w="majority",
+            serverSelectionTimeoutMS=int(settings.timeout * 1000),
+        )
+    except (ConfigurationError, ValueError) as error:
+        raise SetupError(f"mongodb.url is not usable: {error}") from error
+    try:
+        database = client[settings.database]
+        await _check_format(database)
+        yield Store(database)
+    finally:
+        client.close()
+
+
+async def _check_format(database: AsyncIOMotorDatabase[Document]) -> None:
+    try:
+        stamp = await database["format"].find_one_and_update(
+            {"_id": "format"},
+            {"$setOnInsert": {"version": FORMAT_VERSION}},
+            upsert=True,
+            return_document=ReturnDocument.AFTER,
+        )
+    except (ConnectionFailure, OperationFailure) as error:
+        reason = str(error).split(", Timeout:")[0].split(" (configured")[0]
+        raise SetupError(f"Cannot use MongoDB ({reason}). Check mongodb.url.") from error
+    if stamp["version"] != FORMAT_VERSION:
+        raise SetupError(
+            f"Database {database.name!r} is in format {stamp['version']}, and this release reads format "
+            f"{FORMAT_VERSION}. Upgrade Shophand."
+        )

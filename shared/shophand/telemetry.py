@@ -1,0 +1,64 @@
+"""Structured logs and traces. Neither ever holds what a person or the model wrote."""
+
+import logging
+import sys
+
+import structlog
+from opentelemetry import trace
+from structlog.typing import EventDict, Processor, WrappedLogger
+
+from shophand.settings.servers import TelemetrySettings
+
+tracer = trace.get_tracer("shophand")
+log: structlog.stdlib.BoundLogger = structlog.get_logger("shophand")
+
+
+def configure(service: str, settings: TelemetrySettings) -> None:
+    """Log to standard error, one JSON object a line unless it is a terminal, and export traces if asked."""
+    _configure_logs(service, settings.log_level.upper())
+    if settings.otlp_endpoint:
+        _export_traces(service, settings.otlp_endpoint)
+
+
+def _configure_logs(service: str, level: str) -> None:
+    def add_origin(_logger: WrappedLogger, _level: str, line: EventDict) -> EventDict:
+        line["service"] = service
+        if (span := trace.get_current_span().get_span_context()).is_valid:
+            line["trace_id"] = trace.format_trace_id(span.trace_id)
+        return line
+
+    common: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        add_origin,
+        structlog.processors.format_exc_info,
+    ]
+    formatter = structlog.stdlib.ProcessorFormatter
+    structlog.configure(
+        processors=[structlog.stdlib.filter_by_level, *common, formatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+        wrapper_class=structlog.stdlib.BoundLogger,
+    )
+    renderer: Processor = (
+        structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+        if sys.stderr.isatty()
+        else structlog.processors.JSONRenderer()
+    )
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter(processor=renderer, foreign_pre_chain=common))
+    # Libraries stay at "warning": at "debug" some of them log whole requests.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("shophand").setLevel(level)
+
+
+def _export_traces(service: str, endpoint: str) -> None:
+    # Imported here because the exporter is slow to load, and most runs have none.
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.resources import Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    provider = TracerProvider(resource=Resource.create({"service.name": f"shophand-{service}"}))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint=endpoint)))
+    trace.set_tracer_provider(provider)
