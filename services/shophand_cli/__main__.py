@@ -1,0 +1,3 @@
+from shophand_cli.main import app
+
+app(prog_name="shophand")

@@ -1,0 +1,50 @@
+"""Printing. Whatever passes through here is text: never Rich markup and never a terminal escape."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from shophand.fencing import visible
+
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+# Legal inside a JSON string, but a terminal or a reader of lines would act on them.
+_ACTIVE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(value: object, style: str = "") -> Text:
+    return Text("" if value is None else visible(str(value)), style)
+
+
+def say(value: object, style: str = "") -> None:
+    """A line of the command's result, on standard output."""
+    out.print(plain(value, style), soft_wrap=True)
+
+
+def note(value: object, style: str = "dim") -> None:
+    """A line about the command's work, on standard error."""
+    err.print(plain(value, style), soft_wrap=True)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[str] = ()) -> Table:
+    """A table for `out.print`. The columns named in `right` hold figures. A cell may be a `plain` text."""
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings))
+    for heading in headings:
+        made.add_column(plain(heading), justify="right" if heading in right else "left", overflow="fold")
+    for row in rows:
+        made.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    return made
+
+
+def json_line(value: Any) -> None:
+    """One JSON value on one line. It takes pydantic models, dates and decimals too."""
+    line = json.dumps(to_jsonable_python(value), ensure_ascii=False)
+    print(_ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", line), flush=True)
