@@ -25,7 +25,7 @@ class GatewayClient:
     async def call(self, method: str, path: str, **options: Any) -> Any:
         """The JSON answer, or None if it is empty. `options` are aiohttp's, such as `json` and `params`.
 
-        Raises `Refusal` with the gateway's own words, or `Outage`, after which the call may have taken effect.
+        Raises `Refusal` in the gateway's own words, or `Outage`, after which it may have taken effect.
         """
         async with self.open(method, path, **options) as response:
             return await response.json() if await response.read() else None

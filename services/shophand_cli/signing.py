@@ -39,7 +39,7 @@ class Signer:
 
 
 def known_signer(url: str, folder: DataDir) -> Signer:
-    """A local secret is used only towards the `dev` that holds it. Any other gateway needs `gateway.secret`."""
+    """A local secret is used only towards the `dev` that holds it. Other gateways need `gateway.secret`."""
     host, port = host_and_port(url)
     if host in _THIS_MACHINE and (running := running_on(port, folder)):
         return Signer.of(running)

@@ -1,6 +1,6 @@
 """A single-node MongoDB replica set on loopback."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ _SET = "shophand"
 
 
 @contextmanager
-def local_mongodb(folder: Path) -> Iterator[str]:
-    """Run MongoDB with its data in `folder`, and yield its connection string."""
+def local_mongodb(folder: Path, meanwhile: Callable[[], object] = lambda: None) -> Iterator[str]:
+    """Run MongoDB with its data in `folder`, and yield its URL. `meanwhile` is called while it starts."""
     data, port_file = folder / "data", folder / "port"
     data.mkdir(parents=True, exist_ok=True)
     # The replica set's configuration holds the port, so keeping it saves reconfiguring.
@@ -30,6 +30,7 @@ def local_mongodb(folder: Path) -> Iterator[str]:
     ]
     url = f"mongodb://{LOOPBACK}:{port}/?directConnection=true"
     with child("mongod", command, folder) as server:
+        meanwhile()
         server.wait_until(lambda: accepts(port))
         client: MongoClient[dict[str, Any]]
         with MongoClient(url) as client:

@@ -35,6 +35,9 @@ class Child:
             time.sleep(0.03)
 
 
+_children: list[Child] = []
+
+
 @contextmanager
 def child(
     name: str, command: Sequence[str | Path], folder: Path, env: Mapping[str, str] | None = None
@@ -55,10 +58,19 @@ def child(
             start_new_session=True,
         ) as process,
     ):
+        started = Child(name, process, log)
+        _children.append(started)
         try:
-            yield Child(name, process, log)
+            yield started
         finally:
+            _children.remove(started)
             process.communicate()
+
+
+def check_children() -> None:
+    """Raise `SetupError` if any process that should be running has stopped."""
+    for started in _children:
+        started.check()
 
 
 def free_port(preferred: int = 0) -> int:

@@ -2,8 +2,8 @@
 
 import asyncio
 import shutil
+import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
@@ -28,21 +28,25 @@ def fetched(name: str, *packages: str) -> Path:
     with FileLock(cache_folder() / f"{name}.lock"):
         if not complete.exists():
             print(f"Fetching {name} from conda-forge into {prefix}. This happens once.", file=sys.stderr)
-            try:
-                with ThreadPoolExecutor(1) as own_loop:
-                    own_loop.submit(asyncio.run, _install(packages, prefix)).result()
-            except Exception as error:
-                raise SetupError(
-                    f"Cannot fetch {name} ({error}). Check your connection, or put {name} on PATH."
-                ) from error
+            # In a process of its own, because a download in a thread cannot be interrupted.
+            fetch = [sys.executable, "-P", "-m", __name__, str(prefix), *packages]
+            if subprocess.run(fetch, stdout=2, check=False).returncode:
+                raise SetupError(f"Cannot fetch {name}. Check your connection, or put {name} on PATH.")
             complete.touch()
     return prefix / "bin" / name
 
 
-async def _install(packages: tuple[str, ...], prefix: Path) -> None:
+async def _install(packages: list[str], prefix: Path) -> None:
     from rattler import VirtualPackage, install, solve
 
     records = await solve(["conda-forge"], packages, virtual_packages=VirtualPackage.detect())
     megabytes = sum(record.size or 0 for record in records) / 1e6
     print(f"Downloading {len(records)} packages, {megabytes:.0f} MB.", file=sys.stderr)
     await install(records, prefix, show_progress=True)
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(_install(sys.argv[2:], Path(sys.argv[1])))
+    except (Exception, KeyboardInterrupt) as error:
+        sys.exit(str(error))
