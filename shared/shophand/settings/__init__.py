@@ -17,6 +17,7 @@ from pydantic_settings import (
 
 from shophand.errors import SetupError, explain
 from shophand.settings.agent import AgentSettings, ModelSettings
+from shophand.settings.approval import ApprovalSettings
 from shophand.settings.gateway import GatewaySettings
 from shophand.settings.section import Section, Slug
 from shophand.settings.servers import KafkaSettings, MongoSettings, TelemetrySettings
@@ -33,6 +34,7 @@ class Settings(Section):
     adapters: dict[Slug, AdapterSettings] = Field(default_factory=lambda: {"builtin": AdapterSettings()})
     model: ModelSettings = ModelSettings()
     agent: AgentSettings = AgentSettings()
+    approval: ApprovalSettings = ApprovalSettings()
     gateway: GatewaySettings = GatewaySettings()
     mongodb: MongoSettings = MongoSettings()
     kafka: KafkaSettings = KafkaSettings()
