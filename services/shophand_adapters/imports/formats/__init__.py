@@ -1,0 +1,1 @@
+"""One module for each kind of catalog file, declaring a `Format`."""

@@ -1,0 +1,60 @@
+"""Reads XML an element at a time, within fixed memory."""
+
+from collections.abc import Iterator
+from typing import IO, TypeAlias
+
+from lxml import etree
+
+from shophand.errors import SetupError
+from shophand_adapters.imports import limits
+
+Element: TypeAlias = etree._Element
+
+_BLOCK = 64 * 1024
+_ENTITIES = "The file declares XML entities, which can expand without bound. Remove its <!DOCTYPE>."
+
+
+def local_name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def elements(file: IO[bytes], *names: str) -> Iterator[Element]:
+    """The elements with these names, in any namespace. Each is emptied when the next is asked for."""
+    parser = etree.XMLPullParser(
+        tag=[f"{{*}}{name}" for name in names],
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    # Shop plug-ins often print blank lines before the declaration. Line numbers must still count them.
+    head = file.read(_BLOCK)
+    block = head.lstrip()
+    block = block.replace(b"?>", b"?>" + head[: -len(block)], 1) if block.startswith(b"<?xml") else head
+    checked, held = False, 0
+    try:
+        while block:
+            parser.feed(block)
+            held += len(block)
+            for _, element in parser.read_events():
+                if not checked:
+                    _refuse_entities(element)
+                checked, held = True, 0
+                yield element
+                element.clear()
+                while (previous := element.getprevious()) is not None:
+                    element.getparent().remove(previous)  # type: ignore[union-attr]
+            if held > limits.ROW_SIZE:
+                raise SetupError(f"No <{names[0]}> ends within the limit of {limits.ROW_SIZE:,} bytes.")
+            block = file.read(_BLOCK)
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        if "amplification" in error.msg or "entity reference loop" in error.msg:
+            raise SetupError(_ENTITIES) from None
+        raise SetupError(f"The XML is broken or cut short: {error.msg[:200]}.") from None
+
+
+def _refuse_entities(element: Element) -> None:
+    declared = element.getroottree().docinfo.internalDTD
+    if declared is not None and declared.entities():  # type: ignore[attr-defined]
+        raise SetupError(_ENTITIES)

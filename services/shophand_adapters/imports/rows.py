@@ -1,0 +1,23 @@
+"""What the file readers hand to the formats."""
+
+from typing import NamedTuple
+
+
+class Number(str):
+    """A cell that a workbook holds as a number: its point is a decimal point, whatever the locale."""
+
+
+class BadRow(Exception):
+    """This row cannot be imported. The message is the reason in the report."""
+
+
+class Row(NamedTuple):
+    line: int
+    """Where it starts, as an editor or a spreadsheet counts."""
+    cells: dict[str, str]
+    """By field name, stripped. Empty cells are left out."""
+
+
+def shown(value: str) -> str:
+    """A cell as a message quotes it: short, on one line, with control characters spelled out."""
+    return repr(value if len(value) <= 60 else value[:59] + "…")

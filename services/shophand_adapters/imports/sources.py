@@ -1,0 +1,125 @@
+"""Tells what a file is from its content, and reads its rows."""
+
+import codecs
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import BinaryIO
+from zipfile import BadZipFile
+
+from shophand.errors import SetupError
+from shophand_adapters.imports import delimited, limits
+from shophand_adapters.imports.columns import Format, Header
+from shophand_adapters.imports.formats.google import GOOGLE, feed_rows
+from shophand_adapters.imports.formats.sheet import SHEET
+from shophand_adapters.imports.rows import Row, shown
+from shophand_adapters.imports.workbook import Workbook
+
+Table = Iterator[tuple[int, list[str]]]
+Skip = Callable[[int, str], None]
+
+_NOT_READ = {
+    b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as plain .xlsx or CSV",
+    b"\x1f\x8b": "a gzip archive. Unpack it first",
+    b"%PDF": "a PDF. Export the catalog as CSV, TSV, XML or .xlsx",
+}
+# What the contents of a damaged or encrypted workbook raise.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, ArithmeticError, RuntimeError)
+
+
+@dataclass(frozen=True)
+class Source:
+    format: Format
+    fields: set[str]
+    unused_columns: list[str]
+    rows: Iterator[Row]
+
+
+def open_source(file: BinaryIO, currency: str, scratch: sqlite3.Connection, skip: Skip) -> Source:
+    """Raises `SetupError` for a file that cannot be read, at once or from `rows`."""
+    head = file.read(4096)
+    file.seek(0)
+    for magic, what in _NOT_READ.items():
+        if head.startswith(magic):
+            raise SetupError(f"This is {what}.")
+    if head.startswith(b"PK\x03\x04"):
+        return _from_workbook(file, currency, scratch, skip)
+    if head.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n").startswith(b"<"):
+        return Source(GOOGLE, set(GOOGLE.columns), [], feed_rows(file))
+    return _from_text(file, currency, skip)
+
+
+def _from_text(file: BinaryIO, currency: str, skip: Skip) -> Source:
+    text = delimited.as_text(file)
+    seen: list[list[str]] = []
+    fault = None
+    for separator in delimited.SEPARATORS:
+        table = delimited.read_rows(text, separator)
+        try:
+            if header := _find_header(table, currency, seen):
+                return _source(header, header.rows(table, skip, separator))
+        except SetupError as error:
+            # Under the wrong separator, sound quoting looks broken.
+            fault = fault or error
+    raise fault if fault and not seen else _unrecognised(seen)
+
+
+def _from_workbook(file: BinaryIO, currency: str, scratch: sqlite3.Connection, skip: Skip) -> Source:
+    seen: list[list[str]] = []
+    found: dict[str, Header] = {}
+    damaged = SetupError("The workbook is damaged or cut short. Save it again, or save it as CSV.")
+
+    def rows(workbook: Workbook, sheet: str) -> Iterator[Row]:
+        try:
+            table = workbook.rows(sheet)
+            _find_header(table, currency, [])
+            yield from found[sheet].rows(table, skip)
+        except _DAMAGE as error:
+            raise damaged from error
+
+    try:
+        workbook = Workbook(file, scratch)
+        for sheet in workbook.sheets:
+            if header := _find_header(workbook.rows(sheet), currency, seen):
+                found[sheet] = header
+    except _DAMAGE as error:
+        raise damaged from error
+    if not found:
+        raise _unrecognised(seen)
+    if len(found) > 1:
+        names = " and ".join(shown(name) for name in islice(found, 5))
+        raise SetupError(f"The sheets {names} each hold a catalog. Merge them, or hide all but one.")
+    [(sheet, header)] = found.items()
+    return _source(header, rows(workbook, sheet))
+
+
+def _source(header: Header, rows: Iterator[Row]) -> Source:
+    return Source(header.format, set(header.fields), header.unused, rows)
+
+
+def _find_header(table: Table, currency: str, seen: list[list[str]]) -> Header | None:
+    """Reads up to and including the column names. `seen` keeps the widest row that was not them."""
+    filled = (cells for _, cells in table if any(cells))
+    for cells in islice(filled, limits.HEADER_ROWS):
+        if len(cells) > 1 and (header := Header.recognised(cells[: limits.COLUMNS], currency)):
+            return header
+        if not seen or len(cells) > len(seen[0]):
+            seen[:] = [cells]
+    return None
+
+
+def _unrecognised(seen: list[list[str]]) -> SetupError:
+    if not seen:
+        return SetupError("The file is empty.")
+    cells = seen[0][: limits.COLUMNS]
+    fields = Header(SHEET, cells, "").fields
+    lacking = " and no ".join(
+        name for key, name in (("title", "name"), ("price", "price")) if key not in fields
+    )
+    names = ", ".join(shown(cell) for cell in cells[:12]) + (", …" if len(cells) > 12 else "")
+    return SetupError(
+        f"Found no {lacking or 'name and price'} column among {names}. The file must be a Shopify or "
+        "WooCommerce export, a Google Merchant feed, or a sheet with columns called name and price."
+    )

@@ -1,0 +1,147 @@
+"""Reads .xlsx a row at a time.
+
+The spreadsheet libraries hold every distinct text of a workbook in memory. Here they go to disk.
+"""
+
+import posixpath
+import re
+import sqlite3
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from decimal import Decimal
+from functools import lru_cache
+from typing import BinaryIO, NamedTuple
+from zipfile import ZipFile
+
+from shophand.errors import SetupError
+from shophand_adapters.imports import limits
+from shophand_adapters.imports.markup import Element, elements, local_name
+from shophand_adapters.imports.rows import Number
+
+_BUILT_IN_DATES = {str(number) for number in (*range(14, 23), *range(27, 37), 45, 46, 47)}
+_LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
+_CURRENCY = re.compile(r'\[\$([^\]-]+)|"\s*([A-Z]{3})\s*"|([€£₽₺₴₹])')
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_")
+
+
+class _Style(NamedTuple):
+    is_date: bool = False
+    currency: str = ""
+    digits: int = 0
+    """A code such as 0042 is held as 42, and padded by its style."""
+
+
+class Workbook:
+    def __init__(self, file: BinaryIO, scratch: sqlite3.Connection) -> None:
+        self._zip = ZipFile(file)
+        self._scratch = scratch
+        _refuse_oversized(self._zip)
+        if "xl/workbook.xml" not in self._zip.namelist():
+            raise SetupError("This archive is not an .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
+        self._styles: dict[str | None, _Style] = {}
+        self._epoch = datetime.fromisoformat("1899-12-30")
+        self._shared = lru_cache(maxsize=64)(self._look_up)
+        parts = {}
+        for link in self._read("xl/_rels/workbook.xml.rels", "Relationship"):
+            part = parts[link.get("Id")] = posixpath.join("/xl", link.get("Target", "")).lstrip("/")
+            if link.get("Type", "").endswith("/styles"):
+                self._read_styles(part)
+            elif link.get("Type", "").endswith("/sharedStrings"):
+                texts = enumerate(_text(item) for item in self._read(part, "si"))
+                scratch.executemany("INSERT INTO texts VALUES (?, ?)", texts)
+        self.sheets: dict[str, str] = {}
+        """The part that holds each visible sheet, by the sheet's name."""
+        for entry in self._read("xl/workbook.xml", "sheet", "workbookPr"):
+            if entry.get("date1904") in ("1", "true"):
+                self._epoch = datetime.fromisoformat("1904-01-01")
+            if local_name(entry) == "sheet" and entry.get("state", "visible") == "visible":
+                link_id = next((str(value) for key, value in entry.items() if key[-3:] == "}id"), None)
+                self.sheets[entry.get("name", "")] = parts[link_id]
+
+    def rows(self, sheet: str) -> Iterator[tuple[int, list[str]]]:
+        line = 0
+        for row in self._read(self.sheets[sheet], "row", "sheetData"):
+            if local_name(row) == "sheetData":
+                return
+            line = int(row.get("r") or line + 1)
+            cells: list[str] = []
+            column = -1
+            for cell in row:
+                place = cell.get("r")
+                column = _column(place.rstrip("0123456789")) if place else column + 1
+                if len(cell):
+                    cells += [""] * (column - len(cells))
+                    cells.append(self._value(cell))
+            yield line, cells
+
+    def _read(self, part: str, *names: str) -> Iterator[Element]:
+        with self._zip.open(part) as file:
+            yield from elements(file, *names)
+
+    def _read_styles(self, part: str) -> None:
+        codes = dict.fromkeys(_BUILT_IN_DATES, "d")
+        for entry in self._read(part, "numFmts", "cellXfs"):
+            if local_name(entry) == "numFmts":
+                codes |= {item.get("numFmtId", ""): item.get("formatCode", "") for item in entry}
+                continue
+            for index, style in enumerate(entry):
+                code = codes.get(style.get("numFmtId", ""), "")
+                currency = _CURRENCY.search(code)
+                self._styles[str(index)] = _Style(
+                    is_date=bool(re.search("[dmyh]", _LITERAL.sub("", code.lower()))),
+                    currency="".join(currency.groups("")) if currency else "",
+                    digits=0 if code.strip("0") else len(code),
+                )
+            return
+
+    def _look_up(self, index: str) -> str:
+        [(text,)] = self._scratch.execute("SELECT text FROM texts WHERE id = ?", (int(index),))
+        return str(text)
+
+    def _value(self, cell: Element) -> str:
+        kind = cell.get("t", "n")
+        if kind == "inlineStr":
+            return _text(cell)
+        stored = cell[0] if cell[0].tag.endswith("}v") else cell.find("{*}v")
+        if stored is None or not (value := stored.text):
+            # Reported as a bad value, where an empty cell could pass for "no sale price".
+            return "" if kind == "str" or cell.find("{*}f") is None else "(a formula with no saved result)"
+        if kind == "s":
+            return self._shared(value)
+        if kind != "n":
+            return value
+        style = self._styles.get(cell.get("s"), _Style())
+        if style.is_date and 0 <= float(value) < 2_000_000:
+            moment = self._epoch + timedelta(seconds=round(float(value) * 86400))
+            return moment.isoformat(" ").removesuffix(" 00:00:00")
+        # A spreadsheet shows 15 digits; the rest is the noise of binary fractions.
+        digits = value if value.isdecimal() else f"{Decimal(f'{float(value):.15g}'):f}"
+        return Number(f"{digits.zfill(style.digits)} {style.currency}".strip())
+
+
+def _refuse_oversized(archive: ZipFile) -> None:
+    """`ZipFile` never unpacks more than a part declares, so the declared sizes can be trusted."""
+    parts = archive.infolist()
+    unpacked = sum(part.file_size for part in parts)
+    packed = sum(part.compress_size for part in parts)
+    if unpacked > min(limits.FILE_BYTES, limits.PACKING_RATIO * packed + limits.ROW_SIZE):
+        raise SetupError(
+            f"The workbook unpacks to {unpacked:,} bytes. The limit is {limits.FILE_BYTES:,} bytes, "
+            f"and {limits.PACKING_RATIO} times its packed size."
+        )
+
+
+@lru_cache(maxsize=limits.COLUMNS)
+def _column(letters: str) -> int:
+    number = 0
+    for letter in letters[:4]:
+        number = number * 26 + ord(letter) - ord("A") + 1
+    if not 0 < number <= limits.COLUMNS:
+        raise ValueError("no such column")
+    return number - 1
+
+
+def _text(holder: Element) -> str:
+    """A text's runs joined, without the reading aids that Japanese Excel adds."""
+    runs = (run for run in holder.iter("{*}t") if not run.getparent().tag.endswith("}rPh"))  # type: ignore[union-attr]
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), "".join(run.text or "" for run in runs))
