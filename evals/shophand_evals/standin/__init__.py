@@ -1,6 +1,7 @@
 """A strict stand-in for the Messages API, served on loopback to the real SDK. See docs/stand-in.md."""
 
 from shophand_evals.standin.cache import Accounts
+from shophand_evals.standin.demo import Demo
 from shophand_evals.standin.drivers import ByRound, Driver, Scripted
 from shophand_evals.standin.prompt import Prompt, ToolResult
 from shophand_evals.standin.replies import (
@@ -21,6 +22,7 @@ __all__ = [
     "ByRound",
     "Call",
     "Cut",
+    "Demo",
     "Driver",
     "EarlyEnd",
     "HttpError",

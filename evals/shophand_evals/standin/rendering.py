@@ -21,7 +21,7 @@ class Rendering:
     """`steps` are the events to stream, with pauses, up to the first fault; `message` is the whole."""
 
     def __init__(self, reply: Reply, prompt: Prompt, usage: Json, signer: Signer) -> None:
-        opening = {
+        opening: Json = {
             "id": f"msg_{secrets.token_hex(12)}",
             "type": "message",
             "role": "assistant",
