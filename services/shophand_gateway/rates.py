@@ -1,0 +1,87 @@
+"""Rate limits that hold across processes, at one MongoDB round trip a request."""
+
+import hmac
+import ipaddress
+import math
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from cachetools import LRUCache
+from pymongo.errors import BulkWriteError
+
+from shophand.clock import Clock, now
+from shophand.settings.gateway import RateLimits
+from shophand.store import Store, Table, expiry
+from shophand.tokens import Identity
+from shophand_gateway.errors import ComeBackLater
+
+COUNTERS = Table("rate_counters", [expiry()])
+_DUPLICATE_KEY = 11000
+
+
+class Rates:
+    """Each method counts one request, or raises `ComeBackLater`. Counters name nobody: keys are digests."""
+
+    def __init__(self, store: Store, limits: RateLimits, secret: str, clock: Clock = now) -> None:
+        self._store = store
+        self._limits = limits
+        self._key = hmac.digest(secret.encode(), b"rate counters", "sha256")
+        self._clock = clock
+        self._used_up: LRUCache[str, bool] = LRUCache(10_000)
+
+    def address(self, host: str) -> str:
+        """A keyed digest of a network address."""
+        return self._digest(_subscriber(host))
+
+    async def turn(self, who: Identity, address: str) -> None:
+        limits = {who.actor.person: self._limits.visitor_turns, address: self._limits.address_turns}
+        await self._count(who.shop, "turns", limits)
+
+    async def request(self, who: Identity, address: str) -> None:
+        limits = {who.actor.person: self._limits.visitor_requests, address: self._limits.address_requests}
+        await self._count(who.shop, "requests", limits)
+
+    async def guest(self, shop: str, address: str) -> None:
+        await self._count(shop, "guest tokens", {address: self._limits.address_guests})
+
+    async def _count(self, shop: str, what: str, limits: dict[str, int]) -> None:
+        time, window = self._clock().timestamp(), self._limits.window
+        end = (int(time) // window + 1) * window
+        counters = {f"{end}:{self._digest(f'{shop}/{what}/{who}')}": most for who, most in limits.items()}
+        # Someone who is known to be over a limit costs no round trip, and uses up nothing of their address's.
+        full = next((counter for counter in counters if counter in self._used_up), None)
+        if full := full or await self._raise(shop, counters, datetime.fromtimestamp(end, UTC)):
+            self._used_up[full] = True
+            wait = math.ceil(end - time)
+            message = f"The limit is {counters[full]:,} {what} in {window} s. Try again in {wait} s."
+            raise ComeBackLater("rate_limited", message, wait)
+
+    async def _raise(self, shop: str, counters: dict[str, int], expires: datetime) -> str | None:
+        """Add one to each counter. Returns one that was already at its limit."""
+        table = self._store.of(COUNTERS, shop)
+        add = {"$inc": {"n": 1}, "$setOnInsert": {"expires_at": expires}}
+        updates = [({"_id": counter, "n": {"$lt": most}}, add) for counter, most in counters.items()]
+        try:
+            await table.update_each(updates, upsert=True)
+        except BulkWriteError as error:
+            faults = error.details["writeErrors"]
+            if not faults or any(fault["code"] != _DUPLICATE_KEY for fault in faults):
+                raise
+            # A full counter does not match, so its upsert collides. So does one that was only just made.
+            for fault in faults:
+                if not await table.update_one(*updates[fault["index"]]):
+                    return list(counters)[int(fault["index"])]
+        return None
+
+    def _digest(self, text: str) -> str:
+        return hmac.digest(self._key, text.encode(), "sha256")[:16].hex()
+
+
+@lru_cache(10_000)
+def _subscriber(host: str) -> str:
+    """One IPv6 subscriber holds a whole /64, which so counts as one address."""
+    with suppress(ValueError):
+        address = ipaddress.IPv6Address(host)
+        return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+    return host

@@ -1,0 +1,1 @@
+"""Every `APIRouter` in a module of this package is served."""

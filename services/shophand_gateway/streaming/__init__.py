@@ -1,0 +1,1 @@
+"""From the events of `conversation.events` to AG-UI streams."""
