@@ -1,5 +1,6 @@
 """The current time, and ids."""
 
+import hashlib
 import secrets
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -20,3 +21,8 @@ def now() -> datetime:
 def new_id() -> str:
     """An unguessable id."""
     return secrets.token_hex(12)
+
+
+def derived_id(*parts: str) -> str:
+    """The same id for the same parts, so that a repeated event or write can be recognised."""
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]

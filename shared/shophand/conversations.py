@@ -72,7 +72,7 @@ class Step(Payload):
     conversation: str
     n: int = 0
     base: int = 0
-    """The step that opened the current segment: loading starts there."""
+    """The first step of the turn that opened the current segment: loading starts there."""
     turn: str
     at: AwareDatetime = Field(default_factory=now)
     claim: str | None = None

@@ -120,7 +120,7 @@ class Scoped:
         """Many single updates in one round trip, in no order. Returns how many matched or were upserted."""
         if not updates:
             return 0
-        writes = [UpdateOne(self._scoped(where), update, upsert=upsert) for where, update in updates]  # type: ignore[arg-type]
+        writes = [UpdateOne(self._scoped(where), update, upsert=upsert) for where, update in updates]
         result = await self._collection.bulk_write(writes, ordered=False, session=self._session)
         return result.matched_count + result.upserted_count
 
@@ -169,7 +169,8 @@ class Store:
             return result
 
     async def command(self, name: str, value: Any = 1, **options: Any) -> Document:
-        return await self._database.command(name, value, **options)
+        answer: Document = await self._database.command(name, value, **options)
+        return answer
 
     def _collection(self, table: Table) -> AsyncIOMotorCollection[Document]:
         if table.name not in self._collections:

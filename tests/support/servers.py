@@ -1,4 +1,4 @@
-"""Real MongoDB and Kafka: from the settings if given, else containers where Docker runs, else local installs."""
+"""Real MongoDB and Kafka: from the settings, else containers where Docker runs, else local installs."""
 
 import os
 import uuid

@@ -74,7 +74,7 @@ class Carts(Capability, name="cart"):
 
     @operation("write")
     async def set_line(self, caller: Caller, line: SetLine) -> Nothing:
-        """Set a line to an absolute quantity, so that a repeat is harmless. The cart is read back afterwards."""
+        """Set a line to an absolute quantity, so that a repeat is harmless. The cart is then read back."""
         raise NotImplementedError
 
     @operation()

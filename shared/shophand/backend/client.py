@@ -26,7 +26,7 @@ class BackendClient:
     async def call(
         self, method: Method[In, Out], caller: Caller, request: In, *, conversation: str, timeout: float
     ) -> Out:
-        """Raises the backend's `Refusal`, or `TimeoutError`, which does not prove that a write did not happen."""
+        """Raises the backend's `Refusal`, or `TimeoutError`, after which a write may still happen."""
         operation = operation_of(method)
         adapter = self._routes.get(caller.shop, {}).get(operation.capability)
         if adapter is None:

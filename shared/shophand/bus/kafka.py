@@ -33,7 +33,6 @@ from shophand.telemetry import log
 _CONFIRM_SECONDS = 10
 _MAX_UNSENT = 50_000
 _FETCH: dict[str, Any] = {
-    "ack_policy": AckPolicy.MANUAL,
     "fetch_max_wait_ms": 500,
     "max_partition_fetch_bytes": MAX_RECORD_BYTES,
 }
@@ -173,7 +172,8 @@ class KafkaBus(Bus):
         subscriber = self._reading.subscriber(
             partitions=[TopicPartition(name, number, declare=False) for number in partitions],
             auto_offset_reset="earliest",
-            **_FETCH | {"ack_policy": AckPolicy.ACK_FIRST},  # With no group there is nothing to commit.
+            ack_policy=AckPolicy.ACK_FIRST,  # With no group there is nothing to commit.
+            **_FETCH,
         )
         self._subscribers.append(subscriber)
         await subscriber.start()
@@ -208,6 +208,7 @@ class KafkaBus(Bus):
             # A group for each topic, so that one topic's rebalance never stops another.
             group_id=f"{prefix}{lanes.subscription.group}.{topic}",
             listener=group,
+            ack_policy=AckPolicy.MANUAL,
             auto_offset_reset="earliest",
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=session_ms // 6,

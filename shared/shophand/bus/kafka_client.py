@@ -1,6 +1,5 @@
 """Connections to Kafka, made through FastStream, and the creation of topics."""
 
-import logging
 import ssl
 from collections.abc import Sequence
 from typing import Any
@@ -37,7 +36,7 @@ def new_broker(settings: KafkaSettings, client_id: str, **options: Any) -> Kafka
         settings.servers.split(","),
         client_id=client_id,
         security=_security(settings),
-        logger=logging.getLogger("faststream"),
+        logger=None,
         apply_types=False,
         request_timeout_ms=15_000,
         **options,

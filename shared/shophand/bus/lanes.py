@@ -57,7 +57,7 @@ class Lanes(Generic[E]):
         return time.monotonic() - min(self._failing_since.values(), default=time.monotonic())
 
     def submit(self, message: Message, finished: Callable[[], None], origin: Hashable = None) -> None:
-        """Start on a message. `finished` is called once it is handled or dead-lettered, never if cancelled."""
+        """Start on a message. `finished` is called once it is handled or dead-lettered."""
         task = asyncio.create_task(self._process(message, finished), context=Context())
         self._tasks[task] = origin
         task.add_done_callback(self._forget)

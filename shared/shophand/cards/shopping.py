@@ -48,6 +48,7 @@ class ProductsCard(Card):
     kind: Literal["products"] = "products"
     title: str | None = None
     layout: Literal["carousel", "grid", "list"] = "carousel"
+    """One row, two columns or one column. Keep to it: the person may say "the left one" next."""
     products: list[ProductTile]
 
 

@@ -56,7 +56,8 @@ class Topic(Generic[E]):
     @cached_property
     def _reader(self) -> TypeAdapter[Any]:
         union: Any = reduce(or_, self.events)
-        return TypeAdapter(Annotated[union, Field(discriminator="type")] if len(self.events) > 1 else union)
+        tagged: Any = Annotated[union, Field(discriminator="type")]
+        return TypeAdapter(tagged if len(self.events) > 1 else union)
 
     def decode(self, value: bytes) -> E:
         """Raises pydantic's `ValidationError`."""

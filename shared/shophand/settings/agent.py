@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, SecretStr
 
 from shophand.settings.section import Seconds, Section
 
@@ -16,7 +16,7 @@ class ModelChoice(Section):
     effort: Literal["low", "medium", "high", "xhigh", "max"] = "low"
     """How hard the model thinks."""
     max_tokens: int = Field(default=4096, ge=256, le=64_000)
-    """The most that one model call may write, thinking included. A cut-off call is retried with twice this."""
+    """The most that a model call may write, thinking included. A cut-off call is retried with more."""
 
 
 class MemoryModelChoice(ModelChoice):
@@ -38,6 +38,8 @@ class ModelSettings(Section):
     """Who serves Claude. Each reads its credentials and region from the environment, as its SDK does."""
     base_url: str | None = None
     """Overrides the provider's address."""
+    api_key: SecretStr | None = None
+    """Overrides the key that the SDK finds in the environment."""
     shopper: ModelChoice = ModelChoice()
     staff: ModelChoice = ModelChoice()
     memory: MemoryModelChoice = MemoryModelChoice()

@@ -1,0 +1,107 @@
+"""Loads and stores conversations, and keeps the live ones parsed."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from cachetools import TTLCache
+from pymongo.errors import DuplicateKeyError
+
+from shophand.clock import now
+from shophand.conversations import CONVERSATIONS, STEPS, Conversation, Step, may_use
+from shophand.errors import Outage
+from shophand.events.conversation import MessageSent, TurnRequest
+from shophand.fencing import clean
+from shophand.store import Filter, Store
+from shophand_agent.transcript import Transcript
+
+_CACHE_CHARS = 40_000_000
+_CACHE_SECONDS = 600
+
+
+class Fenced(Outage):
+    """Another process has written to this conversation since we read it."""
+
+
+@dataclass
+class Record:
+    head: Conversation
+    transcript: Transcript
+
+
+def _size(record: Record) -> int:
+    return min(10_000 + sum(len(entry.blocks) for entry in record.transcript.entries), _CACHE_CHARS)
+
+
+class Records:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._idle: TTLCache[tuple[str, str], Record] = TTLCache(
+            _CACHE_CHARS, _CACHE_SECONDS, getsizeof=_size
+        )
+
+    async def take(self, request: TurnRequest) -> Record | None:
+        """The request's conversation, begun if it is new; None if it is someone else's.
+
+        It may be out of date, in which case the first write raises `Fenced`.
+        """
+        record = self._idle.pop((request.shop, request.conversation), None) or await self._load(request)
+        if not may_use(request.actor, record.head):
+            return None
+        signed_in = record.head.person != request.actor.person
+        if signed_in or now() - record.head.active_at > timedelta(minutes=1):
+            changes = {"person": request.actor.person, "active_at": now()}
+            unchanged = {"id": request.conversation, "person": record.head.person}
+            heads = self._store.of(CONVERSATIONS, request.shop)
+            if not await heads.update_one(unchanged, {"$set": changes}):
+                raise Fenced("the conversation has a new owner, or is gone")
+            record.head = record.head.model_copy(update=changes)
+        return record
+
+    def put_back(self, shop: str, record: Record) -> None:
+        """Keep a record whose changes are all stored."""
+        self._idle[shop, record.head.id] = record
+
+    async def delete(self, shop: str, where: Filter) -> None:
+        """Delete conversations whole. Their heads go last, so a crash leaves nothing that cannot be found."""
+        heads = self._store.of(CONVERSATIONS, shop)
+        async for head in heads.scan(where, projection=["id"]):
+            self._idle.pop((shop, head["id"]), None)
+            await self._store.of(STEPS, shop).delete({"conversation": head["id"]})
+            await heads.delete({"id": head["id"]})
+
+    async def expire(self, days: int) -> None:
+        old = {"active_at": {"$lt": now() - timedelta(days=days)}}
+        for shop in await self._store.across_shops(CONVERSATIONS).distinct("shop", old):
+            await self.delete(shop, old)
+
+    async def _load(self, request: TurnRequest) -> Record:
+        steps = self._store.of(STEPS, request.shop)
+        where = {"conversation": request.conversation}
+
+        async def write(step: Step) -> None:
+            try:
+                await steps.insert(step.document())
+            except DuplicateKeyError:
+                raise Fenced("another process has taken the conversation") from None
+
+        began = now()
+        began -= timedelta(microseconds=began.microsecond % 1000)  # As MongoDB keeps it.
+        title = " ".join(clean(request.text, 80).split()) if isinstance(request, MessageSent) else ""
+        actor = request.actor
+        new = {
+            "person": actor.person,
+            "role": actor.role,
+            "title": title,
+            "started_at": began,
+            "active_at": began,
+        }
+        stored = await self._store.of(CONVERSATIONS, request.shop).update_and_get(
+            {"id": request.conversation}, {"$setOnInsert": new}, upsert=True
+        )
+        head = Conversation.model_validate(stored)
+        found = []
+        if head.started_at != began and (
+            last := await steps.find_one(where, sort=[("n", -1)], projection=["base"])
+        ):
+            found = await steps.find(where | {"n": {"$gte": last.get("base", 0)}}, sort=[("n", 1)])
+        return Record(head, Transcript(request.conversation, [Step.stored(step) for step in found], write))

@@ -1,0 +1,139 @@
+"""The answer as the person sees it: numbered events, with deltas gathered so that each costs little."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from shophand import metrics
+from shophand.bus import Bus
+from shophand.cards import Card, CartCard
+from shophand.clock import derived_id
+from shophand.conversations import Ending
+from shophand.events.conversation import (
+    EVENTS,
+    CardShown,
+    CartChanged,
+    Part,
+    PartsRetracted,
+    ProgressMade,
+    TextStreamed,
+    TurnEnded,
+    TurnRequest,
+    TurnStarted,
+)
+
+# Every turn of a process flushes on the same beat, so that their deltas share a request to Kafka.
+BEAT_SECONDS = 0.125
+
+
+class Screen:
+    """A part's first text or card goes out at once; later growth goes out on the beat."""
+
+    def __init__(self, bus: Bus, request: TurnRequest, epoch: int) -> None:
+        self.step = 0
+        self.attempt = 1
+        self._bus = bus
+        self._role = request.actor.role
+        self._id = derived_id(request.shop, request.conversation, request.id)
+        self._origin = {
+            "shop": request.shop,
+            "conversation": request.conversation,
+            "turn": request.id,
+            "person": request.actor.person,
+            "epoch": epoch,
+        }
+        self._epoch = epoch
+        self._seq = 0
+        self._parts: dict[str, str | Card] = {}
+        self._unsent: dict[str, str | Card] = {}
+        self._beat: asyncio.TimerHandle | None = None
+        self._began = time.monotonic()
+        self._firsts = {"text": metrics.FIRST_TOKEN, "card": metrics.FIRST_CARD}
+
+    def part_id(self, name: object) -> str:
+        return f"{self._epoch}.{self.step}.{self.attempt}.{name}"
+
+    def start(self, stored: Sequence[Part]) -> None:
+        self._bus.emit(EVENTS, TurnStarted(parts=list(stored), **self._envelope()))
+
+    def text(self, part: str, more: str) -> None:
+        shown = self._parts.get(part)
+        if isinstance(shown, str):
+            self._parts[part] = shown + more
+            self._later(part, f"{self._unsent.get(part, '')}{more}")
+        elif more.strip():
+            self._parts[part] = more
+            self._first("text")
+            self._emit(TextStreamed, part=part, text=more)
+
+    def card(self, part: str, card: Card, *, complete: bool) -> None:
+        is_new = part not in self._parts
+        self._parts[part] = card
+        if is_new or complete:
+            self._unsent.pop(part, None)
+            self._first("card")
+            self._emit(CardShown, part=part, card=card, complete=complete)
+        else:
+            self._later(part, card)
+
+    def progress(self, tool: str, text: str) -> None:
+        self._emit(ProgressMade, tool=tool, text=text)
+
+    def cart(self, cart: CartCard) -> None:
+        self._emit(CartChanged, cart=cart)
+
+    def retract(self, parts: Iterable[str] | None = None) -> None:
+        """Take back these parts, or all that are not stored yet."""
+        shown = [part for part in (self._parts if parts is None else parts) if part in self._parts]
+        for part in shown:
+            del self._parts[part]
+            self._unsent.pop(part, None)
+        if shown:
+            self._emit(PartsRetracted, parts=shown)
+
+    def take_parts(self) -> list[Part]:
+        """What was shown since the last call, to be stored. It can no longer be retracted."""
+        self.flush()
+        parts, self._parts = self._parts, {}
+        return [
+            Part(id=id_, text=it) if isinstance(it, str) else Part(id=id_, card=it)
+            for id_, it in parts.items()
+        ]
+
+    def flush(self) -> None:
+        unsent, self._unsent = self._unsent, {}
+        self.close()
+        for part, content in unsent.items():
+            if isinstance(content, str):
+                self._emit(TextStreamed, part=part, text=content)
+            else:
+                self._emit(CardShown, part=part, card=content, complete=False)
+
+    def close(self) -> None:
+        if self._beat:
+            self._beat.cancel()
+            self._beat = None
+
+    async def end(self, ending: Ending, parts: Sequence[Part]) -> None:
+        envelope = self._envelope() | {"id": f"{self._id}.ended"}
+        await self._bus.publish(EVENTS, TurnEnded(parts=list(parts), **dict(ending), **envelope))
+
+    def _later(self, part: str, content: str | Card) -> None:
+        self._unsent[part] = content
+        if self._beat is None:
+            loop = asyncio.get_running_loop()
+            self._beat = loop.call_later(BEAT_SECONDS - loop.time() % BEAT_SECONDS, self.flush)
+
+    def _emit(self, kind: type[Any], **fields: Any) -> None:
+        if self._unsent:
+            self.flush()
+        self._bus.emit(EVENTS, kind(step=self.step, attempt=self.attempt, **fields, **self._envelope()))
+
+    def _envelope(self) -> dict[str, Any]:
+        seq, self._seq = self._seq, self._seq + 1
+        return {"id": f"{self._id}.{self._epoch}.{seq}", "seq": seq, **self._origin}
+
+    def _first(self, kind: str) -> None:
+        if histogram := self._firsts.pop(kind, None):
+            histogram.labels(self._role).observe(time.monotonic() - self._began)

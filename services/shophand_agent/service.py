@@ -1,0 +1,49 @@
+"""Wires the agent."""
+
+from collections.abc import Sequence
+
+from shophand.backend.client import BackendClient, Routes
+from shophand.bus import Subscription
+from shophand.conversations import CONVERSATIONS, STEPS
+from shophand.discovery import declared_in
+from shophand.events.conversation import CONTROL, TURNS
+from shophand.model import ModelClient
+from shophand.runtime import Runtime
+from shophand_agent.agent import CANCEL_MEMORY_SECONDS, Agent
+from shophand_agent.records import Records
+from shophand_agent.releases import RELEASES, Releases
+from shophand_agent.spending import SPENDING, Spending
+from shophand_agent.tools import Toolkit
+from shophand_agent.turn import Workshop
+
+
+def built_in_toolkits() -> list[Toolkit]:
+    return declared_in("shophand_agent.toolkits", Toolkit)
+
+
+async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | None = None) -> None:
+    settings, store, bus = runtime.settings, runtime.store, runtime.bus
+    releases = Releases(settings, store, routes, built_in_toolkits() if toolkits is None else toolkits)
+    client = ModelClient(settings.model)
+    runtime.resources.push_async_callback(client.close)
+    await store.prepare(CONVERSATIONS, STEPS, RELEASES, SPENDING)
+    await releases.save()
+
+    spending, records = Spending(store, settings.agent.spending), Records(store)
+    runtime.resources.push_async_callback(spending.give_back)
+    runtime.every(30, lambda: spending.give_back(idle_seconds=60))
+    runtime.every(3600, lambda: records.expire(settings.agent.retention_days))
+
+    agent = Agent(Workshop(runtime, BackendClient(bus, routes), client, releases, spending), records)
+    bus.listen(CONTROL, agent.hear_cancel, rewind=CANCEL_MEMORY_SECONDS)
+    bus.subscribe(
+        Subscription(
+            TURNS,
+            "agent",
+            agent.handle,
+            max_in_flight=settings.agent.max_in_flight,
+            give_up=agent.give_up,
+            max_waiting=settings.agent.max_waiting,
+            turn_away=agent.turn_away,
+        )
+    )

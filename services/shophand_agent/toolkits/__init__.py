@@ -1,0 +1,1 @@
+"""The built-in tools. Every `Toolkit` declared in a module here is found on start."""

@@ -1,0 +1,127 @@
+"""One conversation in memory: the fold of its stored steps, and what is waiting for the next step."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from shophand.conversations import Ending, Entry, Segment, Step, StoredTurn, turns_of
+from shophand.events.audit import AuditEntry
+from shophand.events.conversation import Part
+from shophand_agent.context import SENT, sent_note
+from shophand_agent.history import Block, blocks_of
+from shophand_agent.refs import Refs
+from shophand_agent.segments import Rewrite
+
+
+class Transcript:
+    """Changes show at once and are stored by the next `save`. After a failed `save`, throw the object away."""
+
+    def __init__(
+        self, conversation: str, steps: Sequence[Step], write: Callable[[Step], Awaitable[None]]
+    ) -> None:
+        self.conversation = conversation
+        self.segment: Segment | None = None
+        self.entries: list[Entry] = []
+        self.refs = Refs()
+        self.notes: dict[str, Any] = {}
+        self.turn_ids: set[str] = set()
+        """The turns of this segment. When `base` is above 0 there are others."""
+        self.open_turn: StoredTurn | None = None
+        self.base = 0
+        self.saved_at: datetime | None = None
+        self._write = write
+        self._next = 0
+        self._turn_began = 0
+        self._saved_entries = 0
+        self._new_notes: dict[str, Any] = {}
+        self._new_audit: list[AuditEntry] = []
+        self._new_segment = False
+        for step in steps:
+            self._restore(step)
+
+    def append(self, *entries: Entry) -> None:
+        self.entries += entries
+
+    def note(self, notes: Mapping[str, Any]) -> None:
+        for key, value in notes.items():
+            if self.notes.get(key) != value:
+                self._new_notes[key] = value
+                _set(self.notes, key, value)
+
+    def audit(self, entry: AuditEntry) -> None:
+        self._new_audit.append(entry)
+
+    def open_segment(self, segment: Segment, rewrite: Rewrite, unsent: Collection[str] | None = ()) -> None:
+        """The one way to change the past. `unsent` names the tools whose results left it; None means any."""
+        self.segment, self._new_segment = segment, True
+        self.entries, self._saved_entries = rewrite(self.entries), 0
+        gone = (SENT,) if unsent is None else tuple(sent_note(tool) for tool in unsent)
+        for key in [key for key in self.notes if key.startswith(gone)]:
+            del self.notes[key]
+        for key in ("cached", "tokens"):
+            self.notes.pop(key, None)
+
+    def unanswered_calls(self) -> list[Block]:
+        """The calls of a message that was stored so that its writes could start, if their results were not."""
+        if not self.entries or self.entries[-1].role != "assistant":
+            return []
+        return [block for block in blocks_of(self.entries[-1]) if block["type"] == "tool_use"]
+
+    async def claim(self, turn: str, request: str) -> StoredTurn:
+        """Take a new or unfinished turn. Any process that held the conversation can now store nothing."""
+        await self._store(Step(conversation=self.conversation, turn=turn, claim=request))
+        assert self.open_turn
+        return self.open_turn
+
+    async def save(self, parts: Sequence[Part] = (), ending: Ending | None = None) -> None:
+        assert self.open_turn
+        whole = self._new_segment
+        step = Step(
+            conversation=self.conversation,
+            turn=self.open_turn.id,
+            segment=self.segment if whole else None,
+            entries=self.entries[self._saved_entries :],
+            refs=self.refs.to_save(everything=whole),
+            notes=self.notes if whole else self._new_notes,
+            parts=list(parts),
+            audit=self._new_audit,
+            ending=ending,
+        )
+        self._saved_entries, self._new_notes, self._new_audit = len(self.entries), {}, []
+        self._new_segment = False
+        await self._store(step)
+
+    async def _store(self, step: Step) -> None:
+        step.n = self._next
+        # Loading starts at the first claim of the turn that opened the segment, so that turn can resume.
+        step.base = self._turn_began if step.segment else self.base
+        await self._write(step)
+        self._advance(step)
+
+    def _restore(self, step: Step) -> None:
+        if step.segment:
+            self.segment, self.entries, self.notes = step.segment, [], {}
+        self.entries += step.entries
+        self._saved_entries = len(self.entries)
+        self.refs.restore(step.refs)
+        for key, value in step.notes.items():
+            _set(self.notes, key, value)
+        self._advance(step)
+
+    def _advance(self, step: Step) -> None:
+        if self.open_turn:
+            self.open_turn.take(step)
+        else:
+            self.open_turn, self._turn_began = turns_of([step])[0], step.n
+        self.base = step.base
+        if step.ending:
+            self.open_turn, self.saved_at = None, step.at
+        self.turn_ids.add(step.turn)
+        self._next = step.n + 1
+
+
+def _set(notes: dict[str, Any], key: str, value: Any) -> None:
+    if value is None:
+        notes.pop(key, None)
+    else:
+        notes[key] = value
