@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from shophand.settings import Settings, load_settings
 from shophand_cli.data_dir import DataDir
-from shophand_cli.lifetime import interruptible
 from shophand_cli.options import DEFAULT_PERSON
 from shophand_cli.signing import Signer, actor_named, known_signer, pick_shop
 
@@ -29,7 +28,7 @@ class Data:
 async def open_data(data_dir: Path | None, shop: str | None = None) -> AsyncIterator[Data]:
     """The database of the folder's `dev`, else `mongodb.url`, else the folder's own, run for the block."""
     from shophand.store import open_store
-    from shophand_cli.local.mongodb import local_mongodb
+    from shophand_cli.groundwork import with_mongodb
 
     settings, folder = load_settings(), DataDir(data_dir)
     running = folder.running()
@@ -37,12 +36,7 @@ async def open_data(data_dir: Path | None, shop: str | None = None) -> AsyncIter
         if not running and settings.mongodb.url is None:
             running = await stack.enter_async_context(folder.claim())
         shop = pick_shop(shop, running.shops if running else list(settings.shops))
-        if running:
-            settings = settings.changed(**running.tables)
-        elif settings.mongodb.url is None:
-            with interruptible():
-                url = stack.enter_context(local_mongodb(folder.path / "mongodb"))
-            settings = folder.with_secrets(settings).changed(mongodb={"url": url})
+        settings = settings.changed(**running.tables) if running else with_mongodb(stack, settings, folder)
         yield Data(settings, await stack.enter_async_context(open_store(settings.mongodb)), shop)
 
 
@@ -90,4 +84,4 @@ async def _embed(stack: AsyncExitStack, folder: DataDir, shop: str | None, lasti
     ours = await stack.enter_async_context(embedded(settings, folder))
     if lasting:
         stack.enter_context(folder.announce(ours.settings, ours.url, ours.port, ours.model, kafka=False))
-    return Signer(ours.url, ours.settings, list(settings.shops), ours.model)
+    return Signer(ours.url, ours.settings.gateway, list(settings.shops), ours.model)

@@ -58,9 +58,9 @@ async def connect(
 async def _problem(response: aiohttp.ClientResponse) -> Exception:
     try:
         body = await response.json()
-        problem = body.get("error", body)
+        problem = body["error"]
         code, message = str(problem["code"]), str(problem["message"])
-    except (aiohttp.ContentTypeError, ValueError, KeyError, TypeError, AttributeError):
+    except (aiohttp.ContentTypeError, ValueError, KeyError, TypeError):
         code, message = (
             f"http_{response.status}",
             f"{response.url} answered {response.status} {response.reason}.",

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from shophand.errors import SetupError
 from shophand.settings import Settings
 from shophand_cli.local.processes import accepts
-from shophand_cli.secret_settings import MADE_LOCALLY, revealed
+from shophand_cli.secret_settings import completed, revealed
 from shophand_cli.terminal import note
 
 DEFAULT = Path(".shophand")
@@ -31,7 +31,7 @@ class Running(BaseModel):
     model: str
     """Which model is answering, in words."""
     tables: dict[str, dict[str, Any]]
-    """Its servers and secrets, as settings."""
+    """Its settings for the servers and the gateway, secrets included."""
 
 
 class DataDir:
@@ -42,15 +42,14 @@ class DataDir:
     def with_secrets(self, settings: Settings) -> Settings:
         """The settings, with every secret that they lack taken from this folder, or made and kept there."""
         self._create()
-        lacking: dict[str, dict[str, str]] = {}
         with FileLock(self.path / "secrets.lock"):
-            for table, key in MADE_LOCALLY:
-                if getattr(getattr(settings, table), key) is None:
-                    file = self.path / f"{table}.{key}"
-                    if not file.exists():
-                        _write_private(file, secrets.token_urlsafe(48))
-                    lacking.setdefault(table, {})[key] = file.read_text().strip()
-        return settings.changed(**lacking)
+            return completed(settings, self._secret)
+
+    def _secret(self, name: str) -> str:
+        file = self.path / name
+        if not file.exists():
+            _write_private(file, secrets.token_urlsafe(48))
+        return file.read_text().strip()
 
     def running(self) -> Running | None:
         """The process that serves this folder now. What a killed one left behind does not count."""
@@ -86,9 +85,8 @@ class DataDir:
     def announce(self, settings: Settings, url: str, port: int, model: str, *, kafka: bool) -> Iterator[None]:
         """While the block runs, other commands find us by this folder or by our port."""
         values = revealed(settings)
-        tables = {"mongodb": values["mongodb"], "kafka": values["kafka"] if kafka else {"servers": None}}
-        for table, key in MADE_LOCALLY:
-            tables.setdefault(table, {})[key] = values[table][key]
+        tables = {name: values[name] for name in ("mongodb", "gateway")}
+        tables["kafka"] = values["kafka"] if kafka else {"servers": None}
         record = Running(
             pid=os.getpid(), url=url, port=port, shops=list(settings.shops), model=model, tables=tables
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from shophand import telemetry
 from shophand.bus import Bus, Message, Subscription
 from shophand.bus.message import encode
 from shophand.errors import Refusal, explain
@@ -14,6 +15,7 @@ from shophand.events.dead_letters import DEAD_LETTERS, DeadLettered
 from shophand.events.topics import topics_of
 from shophand.runtime import Runtime, open_runtime
 from shophand_cli.access import open_data
+from shophand_cli.stack import quiet
 from shophand_cli.terminal import note, say
 
 
@@ -47,6 +49,7 @@ async def replay(data_dir: Path | None, topic: str | None, ids: Sequence[str]) -
 async def _connected(data_dir: Path | None) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
         settings = (await stack.enter_async_context(open_data(data_dir))).settings
+        telemetry.configure("cli", quiet(settings.telemetry))
         yield await stack.enter_async_context(
             open_runtime(settings, "cli", kafka=bool(settings.kafka.servers))
         )

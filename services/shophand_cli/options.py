@@ -29,4 +29,5 @@ TokenOption = Annotated[
 ConversationOption = Annotated[
     str | None, Option("--conversation", metavar="ID", help="Continue this conversation.")
 ]
+LocaleOption = Annotated[str, Option("--locale", metavar="CODE", help="The language of progress lines.")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object a line.")]

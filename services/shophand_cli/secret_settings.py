@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,18 @@ from pydantic import SecretStr
 
 from shophand.settings import CONFIG_VARIABLE, PREFIX, Settings
 
-MADE_LOCALLY: dict[tuple[str, str], set[str]] = {
-    ("gateway", "secret"): {"gateway"},
-}
-"""The table and key of each secret that has no default, and the only services that may hold it."""
+MADE_LOCALLY = ("gateway.secret", "approval.keys.gateway")
+"""Secrets that have no default. Each is kept in a file of this name in the data folder."""
 
 _MODEL_CALLERS = {"agent", "memory"}
+HOLDERS = {
+    "model.api_key": _MODEL_CALLERS,
+    "gateway.secret": {"gateway"},
+    "gateway.shops": {"gateway"},
+    "approval.keys": {"gateway", "approval"},
+    "adapters.*.options": {"adapters"},
+}
+"""The only services that are given each of these settings. `*` is any key."""
 
 
 def revealed(settings: Settings) -> dict[str, Any]:
@@ -29,15 +37,30 @@ def revealed(settings: Settings) -> dict[str, Any]:
     return values
 
 
+def completed(settings: Settings, make: Callable[[str], str]) -> Settings:
+    """The settings, with `make(name)` for each of `MADE_LOCALLY` that is not set."""
+    values = revealed(settings)
+    for name in MADE_LOCALLY:
+        *tables, key = name.split(".")
+        table = reduce(lambda outer, inner: outer.setdefault(inner, {}), tables, values)
+        table[key] = table.get(key) or make(name)
+    return settings.changed(**values)
+
+
+def _remove(table: dict[str, Any], key: str, *deeper: str) -> None:
+    if not deeper:
+        table.pop(key, None)
+        return
+    for inner in table.values() if key == "*" else [table.get(key, {})]:
+        _remove(inner, *deeper)
+
+
 def environment_for(service: str, settings: Settings) -> dict[str, str]:
     """The environment of `shophand serve SERVICE`: these settings, less the secrets of other services."""
     values = revealed(settings)
-    for (table, key), holders in MADE_LOCALLY.items():
+    for name, holders in HOLDERS.items():
         if service not in holders:
-            values.get(table, {}).pop(key, None)
-    if service != "adapters":
-        for adapter in values.get("adapters", {}).values():
-            adapter.pop("options", None)
+            _remove(values, *name.split("."))
     withheld = (PREFIX,) if service in _MODEL_CALLERS else (PREFIX, "ANTHROPIC_")
     return (
         {name: value for name, value in os.environ.items() if not name.startswith(withheld)}

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 
 from shophand.errors import SetupError, explain
 from shophand.identity import Actor
-from shophand.settings import Settings, load_settings
+from shophand.settings import load_settings
+from shophand.settings.gateway import GatewaySettings
 from shophand_cli.data_dir import DataDir, Running, running_on
 from shophand_cli.local.processes import LOOPBACK, accepts
 
@@ -22,20 +23,20 @@ class Signer:
     """A gateway, and settings that hold its secret."""
 
     url: str
-    settings: Settings
+    settings: GatewaySettings
     shops: Sequence[str]
     model: str | None = None
     """Which model is answering, where we know."""
 
     @classmethod
     def of(cls, running: Running) -> Self:
-        settings = Settings().changed(gateway=running.tables["gateway"])
+        settings = GatewaySettings.model_validate(running.tables["gateway"])
         return cls(running.url, settings, running.shops, running.model)
 
     def sign(self, shop: str, actor: Actor, lifetime: timedelta = timedelta(minutes=10)) -> str:
         from shophand import tokens
 
-        return tokens.sign(self.settings.gateway, shop, actor, lifetime)
+        return tokens.sign(self.settings, shop, actor, lifetime)
 
 
 def known_signer(url: str, folder: DataDir) -> Signer:
@@ -44,8 +45,8 @@ def known_signer(url: str, folder: DataDir) -> Signer:
     if host in _THIS_MACHINE and (running := running_on(port, folder)):
         return Signer.of(running)
     settings = load_settings()
-    if settings.gateway.secret:
-        return Signer(url, settings, list(settings.shops))
+    if settings.gateway.secret or any(shop.secret for shop in settings.gateway.shops.values()):
+        return Signer(url, settings.gateway, list(settings.shops))
     if host in _THIS_MACHINE and not accepts(port):
         raise SetupError(f"Nothing is listening at {url}. Start `shophand dev`, or leave out --url.")
     raise SetupError(

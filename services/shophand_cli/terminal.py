@@ -45,6 +45,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, right: S
 
 
 def json_line(value: Any) -> None:
+    print(json_text(value), flush=True)
+
+
+def json_text(value: Any) -> str:
     """One JSON value on one line. It takes pydantic models, dates and decimals too."""
     line = json.dumps(to_jsonable_python(value), ensure_ascii=False)
-    print(_ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", line), flush=True)
+    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)

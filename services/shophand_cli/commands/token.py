@@ -35,5 +35,5 @@ def command(
     else:
         settings = load_settings()
         settings = settings if settings.gateway.secret else folder.with_secrets(settings)
-        signer = Signer("", settings, list(settings.shops))
+        signer = Signer("", settings.gateway, list(settings.shops))
     print(signer.sign(pick_shop(shop, signer.shops), actor, timedelta(minutes=minutes)))

@@ -1,0 +1,1 @@
+"""A conversation in the terminal, for `ask` and `chat`."""
