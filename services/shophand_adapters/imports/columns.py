@@ -10,9 +10,9 @@ from shophand.errors import SetupError
 from shophand_adapters.imports.entries import Entry, Reading
 from shophand_adapters.imports.prices import currencies_of
 from shophand_adapters.imports.rows import Row, shown
-from shophand_adapters.imports.values import fold
+from shophand_adapters.imports.values import fold, unescaped
 
-PRICE_FIELDS = ("price", "sale_price", "compare_at")
+PRICE_FIELDS = ("price", "sale_price", "compare_at", "regular_price")
 _BESIDE_PRICE = re.compile(
     r"\b(?:in|en|в|each|per unit|за шт|gross|brutto|ttc|(?:incl?|including|with) (?:vat|tax|gst)"
     r"|inkl mwst|с ндс|kdv dahil|con iva)\b"
@@ -45,7 +45,10 @@ class Format:
 
     def field_of(self, heading: str) -> tuple[int, str, str] | None:
         """How good a name this is for a field, the field, and the currency in it, as in "Price (EUR)"."""
-        heading = heading[:100].strip().lower().removeprefix("g:")
+        # The French translation of WooCommerce has &nbsp; and &rsquo; in its column names.
+        heading = unescaped(heading[:100]).strip().lower().removeprefix("g:")
+        if " / " in heading:
+            return None  # Shopify's "Price / EUR" is the price in another market.
         number = re.search(r"\d+|$", heading)
         assert number
         if found := self._fields.get(fold(re.sub(r"\d+", "0", heading))):
@@ -75,16 +78,14 @@ class Header:
             if heading and (found := format.field_of(heading)):
                 rank, field, sign = found
                 self._rivals.setdefault(field, []).append((rank, index, sign))
+        if regular := self._rivals.pop("regular_price", None):
+            # Beside a column of what is paid now, the regular price is the former one.
+            self._rivals.setdefault("compare_at" if "price" in self._rivals else "price", regular)
         for field in set(PRICE_FIELDS) & set(self._rivals):
             wanted = [rival for rival in self._rivals[field] if currency in currencies_of(rival[2])]
             self._rivals[field] = wanted or self._rivals[field]
         self.fields = {field: min(rivals)[1] for field, rivals in self._rivals.items()}
         self._signs = {min(self._rivals[field])[2] for field in PRICE_FIELDS if field in self.fields} - {""}
-
-    @classmethod
-    def recognised(cls, cells: Sequence[str], currency: str) -> "Header | None":
-        headers = (cls(format, cells, currency) for format in formats())
-        return next((header for header in headers if header.format.fits(set(header.fields))), None)
 
     @property
     def unused(self) -> list[str]:

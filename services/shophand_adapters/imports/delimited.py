@@ -61,9 +61,11 @@ class _Lines:
         self.first += len(self.row)
         self.row, self._size = [], 0
 
-    def rewind(self) -> None:
-        self._again.extendleft(reversed(self.row))
-        self.row, self._size = [], 0
+    def first_alone(self) -> str:
+        """End the row at its first line. The others are read again."""
+        self._again.extendleft(reversed(self.row[1:]))
+        del self.row[1:]
+        return self.row[0]
 
 
 def read_rows(text: TextIO, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -80,6 +82,13 @@ def read_rows(text: TextIO, separator: str) -> Iterator[tuple[int, list[str]]]:
             return
         except csv.Error:
             cells = _badly_quoted(lines, separator, width)
+        if (
+            separator == "\t"
+            and len(lines.row) > 1
+            and all(row.count("\t") == width - 1 for row in lines.row[:2])
+        ):
+            # The quote in `"Big bed` was closed, rows later, by the one in `Shelf 12"`.
+            cells = lines.first_alone().split(separator)
         width = max(width, len(cells))
         yield lines.first, cells
         lines.next_row()
@@ -89,16 +98,15 @@ def _badly_quoted(lines: _Lines, separator: str, width: int) -> list[str]:
     """Feeds do not quote their cells, so a quote mark may be text: `"Big" bed`, or one never closed."""
     if len(lines.row[0]) > limits.ROW_SIZE:
         raise SetupError(f"Line {lines.first} is longer than the limit of {limits.ROW_SIZE:,} characters.")
-    literal = lines.row[0].split(separator)
-    if len(literal) == width and (separator == "\t" or len(lines.row) > 1):
-        lines.rewind()
-        next(lines)
-        return literal
+    if separator == "\t" and lines.row[0].count(separator) == width - 1:
+        return lines.first_alone().split(separator)
     if not lines.too_long:
         # Spaces after a closing quote, or quotes left single inside a quoted cell.
         cells, *rest = csv.reader(lines.row, delimiter=separator, skipinitialspace=True)
         if not rest and len(cells) >= width and "".join(lines.row).count('"') % 2 == 0:
             return cells
+    if len(lines.row) > 1 and all(row.count(separator) == width - 1 for row in lines.row[:2]):
+        return lines.first_alone().split(separator)
     raise SetupError(
         f"Line {lines.first} opens a quoted cell that is not closed properly within {limits.ROW_SIZE:,} "
         'characters. The file may be cut short; a quote mark inside a quoted cell is written "".'

@@ -28,7 +28,8 @@ def flat_entry(key: str, rows: list[Row], reading: Reading) -> Entry | None:
         with reading.row(row):
             price, compare_at = reading.price(row)
             options = {name: text(row, field) for field, name in TRAITS.items() if field in row.cells}
-            own, sku = code_of(row) or key_of(options), reading.code(row)
+            sku = reading.code(row)
+            own = f"{code_of(row)}\n{sku}\n{key_of(options)}"
             stock = reading.stock(row)
             active = reading.is_on(row, "status")
             offers.append(Offer(row.line, own, sku, options, price, compare_at, stock, active))
@@ -42,7 +43,7 @@ def flat_entry(key: str, rows: list[Row], reading: Reading) -> Entry | None:
         # A shopper must be able to tell the variants apart.
         by_title = len(set(own_titles)) == len(offers)
         for offer, title in zip(offers, own_titles, strict=True):
-            offer.options["Variant"] = title if by_title else offer.key
+            offer.options["Variant"] = title if by_title else " ".join(dict.fromkeys(offer.key.split()))
     return Entry(
         line=kept[0].line,
         key=key,
@@ -62,7 +63,7 @@ def flat_entry(key: str, rows: list[Row], reading: Reading) -> Entry | None:
 
 
 def _shared_title(titles: list[str]) -> str:
-    """The words that the titles start with, as in "Shirt - S" and "Shirt - M". If they share little, the first."""
+    """The words that the titles all start with. If they share little, the first title."""
     if len(set(titles)) == 1:
         return titles[0]
     places = zip(*(title.split() for title in titles), strict=False)

@@ -42,8 +42,7 @@ def elements(file: IO[bytes], *names: str) -> Iterator[Element]:
                 checked, held = True, 0
                 yield element
                 element.clear()
-                while (previous := element.getprevious()) is not None:
-                    element.getparent().remove(previous)  # type: ignore[union-attr]
+                _drop_earlier(element)
             if held > limits.ROW_SIZE:
                 raise SetupError(f"No <{names[0]}> ends within the limit of {limits.ROW_SIZE:,} bytes.")
             block = file.read(_BLOCK)
@@ -52,6 +51,13 @@ def elements(file: IO[bytes], *names: str) -> Iterator[Element]:
         if "amplification" in error.msg or "entity reference loop" in error.msg:
             raise SetupError(_ENTITIES) from None
         raise SetupError(f"The XML is broken or cut short: {error.msg[:200]}.") from None
+
+
+def _drop_earlier(element: Element) -> None:
+    while (parent := element.getparent()) is not None:
+        while (previous := element.getprevious()) is not None:
+            parent.remove(previous)
+        element = parent
 
 
 def _refuse_entities(element: Element) -> None:

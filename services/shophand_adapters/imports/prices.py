@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError, numbers
@@ -58,6 +58,7 @@ _NUMBER = re.compile(
     r"(?:(?!(?P=group))(?P<mark>[.,])(?P<fraction>\d+))?"
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_EXPONENT = re.compile(r"\d(?:[.,](\d{1,20}))?[eE][+-]?\d{1,2}")
 _OTHER = {".": ",", ",": "."}
 _LOOKALIKES = str.maketrans("’٫٬−–", "'.,--")
 
@@ -89,6 +90,12 @@ def read_price(cell: str) -> Written:
     """Raises `BadRow` for anything but one amount with, at most, its currency."""
     bad = BadRow(f"{shown(cell)} is not a price")
     text = unicodedata.normalize("NFKC", cell[:80]).translate(_LOOKALIKES).lstrip("'")
+    if power := _EXPONENT.fullmatch(text):
+        amount = Decimal(text.replace(",", "."))
+        # A spreadsheet cuts these to two decimals, so 1.30E+03 may have been 1299.
+        if int(amount.as_tuple().exponent) > (-2 if len(power[1] or "") == 2 else 0):
+            raise BadRow(f"a spreadsheet may have rounded the price {shown(cell)}; write it out in full")
+        return Written(f"{amount:f}", None, False, frozenset())
     if not (parts := _PRICE.fullmatch(text)):
         raise bad
     before, number, after = parts.groups()
@@ -106,7 +113,7 @@ def read_price(cell: str) -> Written:
         raise bad
     whole = re.sub(r"\D", "", found["whole"])
     mark = found["mark"] or _OTHER.get(found["group"])
-    return Written(f"{whole or 0}.{found['fraction'] or 0}", mark, False, currencies)
+    return Written(f"{whole}.{found['fraction']}" if found["mark"] else whole, mark, False, currencies)
 
 
 class Prices:
@@ -115,9 +122,10 @@ class Prices:
     def __init__(self, currency: str | None) -> None:
         self.currency = currency.strip().upper() if currency else ""
         self._marks: set[str] = set()
+        self._places: set[int] = set()
         self._unsure: dict[str, tuple[int, str]] = {}
         self._named: dict[frozenset[str], tuple[int, str]] = {}
-        self._decimal: dict[str, bool] = {}
+        self._decimal: dict[str, bool | None] = {}
         try:
             if self.currency:
                 minor_unit(self.currency)
@@ -132,28 +140,28 @@ class Prices:
             return  # Reported when its row is built.
         if price.mark:
             self._marks.add(price.mark)
-        elif price.unsure:
+        if price.unsure:
             self._unsure.setdefault(price.digits[-4], (line, cell))
+        else:
+            self._places.add(len(price.digits.partition(".")[2]))
         if currencies:
             self._named.setdefault(currencies, (line, cell if price.currencies else sign))
 
     def settle(self) -> None:
-        """Raises `SetupError` if the currency or any amount is open to doubt."""
+        """Raises `SetupError` if the currency is open to doubt, or nothing tells the decimal mark."""
         self._settle_currency()
+        places = numbers.get_currency_precision(self.currency)
         for mark, (line, cell) in self._unsure.items():
-            if len(self._marks) == 1:
-                decimal: bool | None = mark in self._marks
+            if self._marks == {_OTHER[mark]}:
+                self._decimal[mark] = False
+            elif self._marks:
+                # Beside 349,50 a lone 2,490 is as likely to be grouped by mistake as to have three decimals.
+                proven = self._marks == {mark} and max(places, *self._places) >= 3
+                self._decimal[mark] = proven or None
+            elif (decimal := _is_decimal(mark, self.currency, beside_whole=0 in self._places)) is not None:
+                self._decimal[mark] = decimal
             else:
-                decimal = None if self._marks else _is_decimal(mark, self.currency)
-            if decimal is None:
-                whole, _, fraction = read_price(cell).digits.partition(mark)
-                raise SetupError(
-                    f"Line {line}: the price {shown(cell)} is ambiguous: its {mark!r} can be a decimal mark "
-                    f"or group the thousands, and the other prices do not tell. Write prices without "
-                    f"grouping ({whole}{fraction}), or with one decimal mark throughout "
-                    f"({whole}{mark}{fraction}{_OTHER[mark]}00)."
-                )
-            self._decimal[mark] = decimal
+                raise SetupError(f"Line {line}: {_doubt(cell)}.")
 
     def amount(self, cell: str, sign: str = "") -> Decimal:
         """Raises `BadRow` if the cell is no price in the catalog's currency."""
@@ -162,7 +170,9 @@ class Prices:
             raise BadRow(f"the price {shown(f'{cell} {sign}'.strip())} is not in {self.currency}")
         digits = price.digits
         if price.unsure:
-            digits = digits.replace(digits[-4], "." if self._decimal[digits[-4]] else "")
+            if (decimal := self._decimal[digits[-4]]) is None:
+                raise BadRow(_doubt(cell))
+            digits = digits.replace(digits[-4], "." if decimal else "")
         return Decimal(digits)
 
     def _settle_currency(self) -> None:
@@ -194,8 +204,16 @@ def _read(cell: str, sign: str) -> tuple[Written, frozenset[str]]:
     return price, (price.currencies & named) or price.currencies or named
 
 
-@cache
-def _is_decimal(mark: str, currency: str) -> bool | None:
+def _doubt(cell: str) -> str:
+    digits = read_price(cell).digits
+    whole, mark, fraction = digits[:-4], digits[-4], digits[-3:]
+    return (
+        f"the price {shown(cell)} is ambiguous, as its {mark!r} can group thousands or start the decimals; "
+        f"write {whole}{fraction} for the first, and two or four decimals for the second"
+    )
+
+
+def _is_decimal(mark: str, currency: str, *, beside_whole: bool) -> bool | None:
     """What a mark before three digits means, going by the currency alone. None if that does not tell."""
     places = numbers.get_currency_precision(currency)
     if places == 0:
@@ -210,4 +228,5 @@ def _is_decimal(mark: str, currency: str) -> bool | None:
         return None
     if places == 3:
         return True if mark == numbers.get_decimal_symbol(home) else None
-    return False if mark == numbers.get_group_symbol(home) else None
+    # Some programs write every price as 19.990, but then none as a bare 950.
+    return False if mark == numbers.get_group_symbol(home) and (mark == "," or beside_whole) else None

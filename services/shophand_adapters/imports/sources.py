@@ -11,9 +11,8 @@ from zipfile import BadZipFile
 
 from shophand.errors import SetupError
 from shophand_adapters.imports import delimited, limits
-from shophand_adapters.imports.columns import Format, Header
+from shophand_adapters.imports.columns import Format, Header, formats
 from shophand_adapters.imports.formats.google import GOOGLE, feed_rows
-from shophand_adapters.imports.formats.sheet import SHEET
 from shophand_adapters.imports.rows import Row, shown
 from shophand_adapters.imports.workbook import Workbook
 
@@ -53,7 +52,7 @@ def open_source(file: BinaryIO, currency: str, scratch: sqlite3.Connection, skip
 
 def _from_text(file: BinaryIO, currency: str, skip: Skip) -> Source:
     text = delimited.as_text(file)
-    seen: list[list[str]] = []
+    seen: list[Header] = []
     fault = None
     for separator in delimited.SEPARATORS:
         table = delimited.read_rows(text, separator)
@@ -67,7 +66,7 @@ def _from_text(file: BinaryIO, currency: str, skip: Skip) -> Source:
 
 
 def _from_workbook(file: BinaryIO, currency: str, scratch: sqlite3.Connection, skip: Skip) -> Source:
-    seen: list[list[str]] = []
+    seen: list[Header] = []
     found: dict[str, Header] = {}
     damaged = SetupError("The workbook is damaged or cut short. Save it again, or save it as CSV.")
 
@@ -99,26 +98,29 @@ def _source(header: Header, rows: Iterator[Row]) -> Source:
     return Source(header.format, set(header.fields), header.unused, rows)
 
 
-def _find_header(table: Table, currency: str, seen: list[list[str]]) -> Header | None:
-    """Reads up to and including the column names. `seen` keeps the widest row that was not them."""
+def _find_header(table: Table, currency: str, seen: list[Header]) -> Header | None:
+    """Reads up to and including the column names. `seen` keeps the row that came nearest to being them."""
     filled = (cells for _, cells in table if any(cells))
+    allowance = limits.COLUMNS
     for cells in islice(filled, limits.HEADER_ROWS):
-        if len(cells) > 1 and (header := Header.recognised(cells[: limits.COLUMNS], currency)):
-            return header
-        if not seen or len(cells) > len(seen[0]):
-            seen[:] = [cells]
+        if len(cells) > limits.COLUMNS or allowance < 0:
+            break
+        allowance -= sum(map(bool, cells))
+        headers = [Header(format, cells, currency) for format in formats()]
+        for header in headers:
+            if header.format.fits(set(header.fields)):
+                return header
+        seen[:] = [max(seen + headers, key=lambda header: len(header.fields))]
     return None
 
 
-def _unrecognised(seen: list[list[str]]) -> SetupError:
+def _unrecognised(seen: list[Header]) -> SetupError:
     if not seen:
-        return SetupError("The file is empty.")
-    cells = seen[0][: limits.COLUMNS]
-    fields = Header(SHEET, cells, "").fields
-    lacking = " and no ".join(
-        name for key, name in (("title", "name"), ("price", "price")) if key not in fields
-    )
-    names = ", ".join(shown(cell) for cell in cells[:12]) + (", …" if len(cells) > 12 else "")
+        return SetupError(f"It is empty, or has more than the limit of {limits.COLUMNS:,} columns.")
+    [nearest] = seen
+    needed = {"title": "name", "price": "price"}
+    lacking = " and no ".join(name for field, name in needed.items() if field not in nearest.fields)
+    names = ", ".join(map(shown, nearest.cells[:12])) + (", …" if len(nearest.cells) > 12 else "")
     return SetupError(
         f"Found no {lacking or 'name and price'} column among {names}. The file must be a Shopify or "
         "WooCommerce export, a Google Merchant feed, or a sheet with columns called name and price."

@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from datetime import date, datetime, time, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from dateutil import parser
 from selectolax.lexbor import LexborHTMLParser
 
 from shophand.backend.catalog import Availability
+from shophand.fencing import visible
 from shophand_adapters.imports.rows import BadRow, Number, shown
 
 T = TypeVar("T")
@@ -51,6 +52,7 @@ _AVAILABILITY: dict[str, Availability] = {
     **_words("out_of_stock", f"{_NO}|out of stock|sold out|discontinued|нет в наличии|tükendi|yok"),
     **_words("out_of_stock", "ausverkauft|épuisé|rupture de stock|agotado"),
 }
+_TOTALS = _words(True, "total|totals|subtotal|grand total|sum|итого|всего|toplam|summe|gesamt")
 
 
 def _keyword(cell: str) -> str:
@@ -59,7 +61,7 @@ def _keyword(cell: str) -> str:
 
 def switch(cell: str) -> bool | None:
     """Yes or no, however it is spelled; None for anything else. WooCommerce marks a draft with -1."""
-    return False if re.match(r"'?[-−(]1", cell) else _SWITCH.get(_keyword(cell))
+    return False if re.match(r"'?[-−(]1|1-", cell) else _SWITCH.get(_keyword(cell))
 
 
 def availability(cell: str) -> Availability | None:
@@ -90,7 +92,14 @@ def line_of(cell: str) -> str:
     """A name on one line. Exports put an apostrophe before text that could be taken for a formula."""
     if cell[:2] in ("'=", "'+", "'-", "'@"):
         cell = cell[1:]
-    return " ".join(_unescaped(cell).split())
+    if cell.isascii() and cell.isprintable() and "<" not in cell and "&" not in cell:
+        return " ".join(cell.split())
+    return prose(cell).replace("\n", " ")
+
+
+def is_total(name: str) -> bool:
+    """Whether this is the label of a sum that someone added below the rows."""
+    return fold(name) in _TOTALS
 
 
 def prose(cell: str) -> str:
@@ -104,18 +113,29 @@ def prose(cell: str) -> str:
             node.insert_after(gap)
         cell = page.text()
     else:
-        cell = _unescaped(cell)
-    return "\n".join(" ".join(words) for line in cell.splitlines() if (words := line.split()))
+        cell = unescaped(cell)
+    lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", cell).splitlines())
+    return "\n".join(
+        filter(None, (line if line.isascii() and line.isprintable() else visible(line) for line in lines))
+    )
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     return _ENTITY.sub(lambda found: html.unescape(found[0]), text) if "&" in text else text
+
+
+def serial_date(days: float) -> str:
+    """The ISO form of a date as spreadsheets store it."""
+    moment = datetime.fromisoformat("1899-12-30") + timedelta(seconds=round(days * 86400))
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
 @lru_cache(maxsize=256)
 def moments(cell: str, zone: tzinfo | None, *, end: bool) -> tuple[datetime, ...]:
     """Every moment that a date can mean: two for 01/02/2027. A bare day runs to its `end`."""
     text = code(cell)[:60]
+    if re.fullmatch(r"\d{5}(\.\d+)?", text):
+        text = serial_date(float(text))
     # A year first is always followed by the month, and dots always put the day first.
     orders = [False] if text[:4].isdecimal() else [True] if "." in text[:3] else [False, True]
     start = datetime.combine(date.min, time(23, 59, 59) if end and ":" not in text else time.min)

@@ -7,7 +7,6 @@ import posixpath
 import re
 import sqlite3
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple
@@ -17,6 +16,7 @@ from shophand.errors import SetupError
 from shophand_adapters.imports import limits
 from shophand_adapters.imports.markup import Element, elements, local_name
 from shophand_adapters.imports.rows import Number
+from shophand_adapters.imports.values import serial_date
 
 _BUILT_IN_DATES = {str(number) for number in (*range(14, 23), *range(27, 37), 45, 46, 47)}
 _LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
@@ -39,7 +39,7 @@ class Workbook:
         if "xl/workbook.xml" not in self._zip.namelist():
             raise SetupError("This archive is not an .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
         self._styles: dict[str | None, _Style] = {}
-        self._epoch = datetime.fromisoformat("1899-12-30")
+        self._first_day = 0
         self._shared = lru_cache(maxsize=64)(self._look_up)
         parts = {}
         for link in self._read("xl/_rels/workbook.xml.rels", "Relationship"):
@@ -53,7 +53,7 @@ class Workbook:
         """The part that holds each visible sheet, by the sheet's name."""
         for entry in self._read("xl/workbook.xml", "sheet", "workbookPr"):
             if entry.get("date1904") in ("1", "true"):
-                self._epoch = datetime.fromisoformat("1904-01-01")
+                self._first_day = 1462
             if local_name(entry) == "sheet" and entry.get("state", "visible") == "visible":
                 link_id = next((str(value) for key, value in entry.items() if key[-3:] == "}id"), None)
                 self.sheets[entry.get("name", "")] = parts[link_id]
@@ -112,8 +112,7 @@ class Workbook:
             return value
         style = self._styles.get(cell.get("s"), _Style())
         if style.is_date and 0 <= float(value) < 2_000_000:
-            moment = self._epoch + timedelta(seconds=round(float(value) * 86400))
-            return moment.isoformat(" ").removesuffix(" 00:00:00")
+            return serial_date(self._first_day + float(value))
         # A spreadsheet shows 15 digits; the rest is the noise of binary fractions.
         digits = value if value.isdecimal() else f"{Decimal(f'{float(value):.15g}'):f}"
         return Number(f"{digits.zfill(style.digits)} {style.currency}".strip())

@@ -17,6 +17,8 @@ def feed_rows(file: BinaryIO) -> Iterator[Row]:
     """Only an item's own children count: <g:shipping> holds a <g:price> too."""
     item = None
     for item in elements(file, "item", "entry"):
+        if item.find("{*}post_type") is not None:
+            raise SetupError("This is a WordPress export. Export the products from WooCommerce as CSV.")
         cells: dict[str, str] = {}
         for child in item:
             if not (field := _field_of(child.tag)):

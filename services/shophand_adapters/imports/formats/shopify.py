@@ -12,9 +12,12 @@ _VARIANT_FIELDS = {"price", "sku", *(f"value{number}" for number in _OPTIONS)}
 
 
 def _keys(row: Row) -> list[str]:
+    handle = values.code(text(row, "handle"))
+    if not handle and values.is_total(text(row, "title")):
+        raise BadRow("it is a total, not a product")
     # Shopify makes a missing handle from the title.
-    if handle := values.code(row.cells.get("handle", "")) or "-".join(text(row, "title").split()):
-        return [handle.lower()]
+    if handle or ("title" in row.cells and "price" in row.cells):
+        return [(handle or text(row, "title").replace(" ", "-")).lower()]
     raise BadRow("it has no handle")
 
 

@@ -20,7 +20,8 @@ def _kind(row: Row) -> str:
 
 
 def _own_keys(row: Row) -> list[str]:
-    codes = ((name, values.code(row.cells.get(name, ""))) for name in ("id", "sku"))
+    number = re.sub(r"[.,]0+$", "", row.cells.get("id", ""))
+    codes = (("id", values.code(number)), ("sku", values.code(row.cells.get("sku", ""))))
     return [f"{name}:{code}" for name, code in codes if code and not values.is_rounded(code)]
 
 
@@ -61,7 +62,7 @@ def _entry(key: str, head: Row, rows: list[Row], reading: Reading) -> Entry:
     for row in rows:
         with reading.row(row):
             offers.append(_offer(row, head, reading))
-    chosen = {name for offer in offers for name in offer.options}
+    chosen = {values.fold(name) for offer in offers for name in offer.options}
     # The deepest of "Kitchen, Kitchen > Kettles" is the category; the others can still be searched for.
     categories = sorted(listed(head.cells.get("category", "")), key=lambda path: -path.count(">"))
     description = "\n".join(
@@ -79,7 +80,9 @@ def _entry(key: str, head: Row, rows: list[Row], reading: Reading) -> Entry:
         brand=", ".join(listed(head.cells.get("brand", ""))),
         category=categories[0] if categories else "",
         tags=listed(head.cells.get("tags", "")) + categories[1:],
-        attributes={name: value for name, value in _attributes(head).items() if name not in chosen},
+        attributes={
+            name: value for name, value in _attributes(head).items() if values.fold(name) not in chosen
+        },
         image=re.split(r",\s*(?=https?:)|, ", head.cells.get("image", ""))[0],
     )
 
@@ -144,7 +147,7 @@ WOOCOMMERCE = Format(
         "|Angebotspreis|Tarif promo|Prix promo|Precio rebajado|Precio de oferta",
         "price": "Regular price|Базовая цена|Обычная цена|Normal fiyat|Regulärer Preis|Normaler Preis"
         "|Tarif régulier|Prix régulier|Precio normal|Precio regular",
-        "currency": "Currency",
+        "currency": "Currency|Валюта|Para birimi|Währung|Devise|Moneda",
         "category": "Categories|Категории|Kategoriler|Kategorien|Catégories|Categorías",
         "tags": "Tags|Метки|Etiketler|Schlagwörter|Étiquettes|Etiquetas",
         "brand": "Brands|Brand|Бренды|Markalar|Marken|Marques|Marcas",
