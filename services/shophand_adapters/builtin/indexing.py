@@ -34,6 +34,16 @@ def in_label(stem: str) -> str:
     return f"l:{stem}"
 
 
+def spread_token(minor: int) -> str:
+    """Held by every listing that has both a variant below this price and one at or above it."""
+    return f"s:{minor.bit_length()}"
+
+
+def is_head(token: str) -> bool:
+    """Whether `heads` has tokens of this kind: all but plain words."""
+    return token in (OFFERED, BUYABLE) or ":" in token
+
+
 def brand_token(brand: str) -> str:
     return f"b:{fold(brand)}"
 
@@ -88,6 +98,9 @@ def _search_fields(listing: Listing) -> Document:
         return {"terms": [], "heads": [], "offers": [], "low": 0, "merit": 0}
     offers: list[Document] = [{"price": v.price.minor, "has": variant_tokens(v)} for v in variants]
     filters = [OFFERED, *(token for offer in offers for token in offer["has"])]
+    low, high = min(offer["price"] for offer in offers), max(offer["price"] for offer in offers)
+    if low < high:
+        filters += [spread_token(1 << bits) for bits in range(low.bit_length() - 1, high.bit_length())]
     if listing.category:
         filters += category_tokens(listing.category)
     if listing.brand:
@@ -103,7 +116,7 @@ def _search_fields(listing: Listing) -> Document:
 
     shared = [*dict.fromkeys(filters), *map(in_label, labels)]
     return {
-        "low": min(offer["price"] for offer in offers),
+        "low": low,
         "merit": _merit(listing),
         "heads": [*shared, *map(in_name, name)],
         "terms": [*shared, *dict.fromkeys(words + skus)],

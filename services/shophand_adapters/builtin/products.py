@@ -59,6 +59,10 @@ class ListingVariant(BaseModel):
             return 0
         return None if self.backorder else self.stock
 
+    def backorders(self, quantity: int) -> bool:
+        """Whether an order for this many would wait for new stock."""
+        return self.backorder and (self.in_stock is False if self.stock is None else self.stock < quantity)
+
 
 class Listing(BaseModel):
     model_config = ConfigDict(extra="forbid")

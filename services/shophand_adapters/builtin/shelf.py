@@ -120,3 +120,8 @@ async def open_shelf(store: Store, shop: str) -> Shelf:
     return Shelf(
         store, shop, table, head["edition"], head["currency"], head["demo"], Facets(**head["facets"])
     )
+
+
+async def is_demo(store: Store, shop: str) -> bool:
+    """Whether the shop sells the demo's products. Demo data of any kind is shown only while it does."""
+    return bool(await store.of(CATALOGS, shop).count({"_id": shop, "demo": True}))
