@@ -33,6 +33,12 @@ class ToolResult:
     input: Json
     text: str
     is_error: bool
+    id: str = ""
+
+    @property
+    def synthetic(self) -> bool:
+        """Whether the agent made the call, as a preload or for a button."""
+        return self.id.startswith(_SYNTHETIC_IDS)
 
     @cached_property
     def data(self) -> Any:
@@ -132,5 +138,5 @@ def _results_in(messages: list[Json]) -> list[ToolResult]:
                 call = calls[block["tool_use_id"]]
                 failed = bool(block.get("is_error")) or block.get("status") == "failed"
                 text = _text_of(block.get("content") or "")
-                results.append(ToolResult(call["name"], call["input"], text, failed))
+                results.append(ToolResult(call["name"], call["input"], text, failed, call["id"]))
     return results
