@@ -1,6 +1,5 @@
 """`/healthz`, `/readyz` and `/metrics` for a process that runs one service."""
 
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -41,10 +40,7 @@ async def open_probes(settings: TelemetrySettings) -> AsyncIterator[Probes]:
         try:
             await web.TCPSite(runner, settings.host, settings.port).start()
         except OSError as error:
-            reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
-            raise SetupError(
-                f"Cannot listen on {settings.host}:{settings.port}: {reason}. Change telemetry.port."
-            ) from None
+            raise SetupError(f"Check telemetry.host and telemetry.port: {error.strerror}.") from None
         log.info("probes listening", host=settings.host, port=runner.addresses[0][1])
         yield probes
     finally:

@@ -3,12 +3,14 @@
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from pydantic import SecretStr
 
+from shophand.errors import SetupError
 from shophand.settings import CONFIG_VARIABLE, PREFIX, Settings
 
 MADE_LOCALLY = ("gateway.secret", "approval.keys.gateway")
@@ -20,9 +22,8 @@ HOLDERS = {
     "gateway.secret": {"gateway"},
     "gateway.shops": {"gateway"},
     "approval.keys": {"gateway", "approval"},
-    "adapters.*.options": {"adapters"},
 }
-"""The only services that are given each of these settings. `*` is any key."""
+"""The only services that are given each of these settings."""
 
 
 def revealed(settings: Settings) -> dict[str, Any]:
@@ -47,12 +48,18 @@ def completed(settings: Settings, make: Callable[[str], str]) -> Settings:
     return settings.changed(**values)
 
 
-def _remove(table: dict[str, Any], key: str, *deeper: str) -> None:
-    if not deeper:
-        table.pop(key, None)
-        return
-    for inner in table.values() if key == "*" else [table.get(key, {})]:
-        _remove(inner, *deeper)
+def _public_options(settings: Settings, adapter: str) -> dict[str, Any]:
+    """Those of an adapter's options that decide its capabilities, which every service must agree on."""
+    from shophand_adapters.backends import backend_of
+
+    backend, options = backend_of(settings, adapter), settings.adapters[adapter].options
+    offered = backend.capabilities(options)
+    for name in list(options):
+        fewer = {key: value for key, value in options.items() if key != name}
+        with suppress(LookupError, ValueError, SetupError):
+            if backend.capabilities(fewer) == offered:
+                options = fewer
+    return options
 
 
 def environment_for(service: str, settings: Settings) -> dict[str, str]:
@@ -60,7 +67,11 @@ def environment_for(service: str, settings: Settings) -> dict[str, str]:
     values = revealed(settings)
     for name, holders in HOLDERS.items():
         if service not in holders:
-            _remove(values, *name.split("."))
+            table, key = name.split(".")
+            values.get(table, {}).pop(key, None)
+    for name, adapter in values.get("adapters", {}).items():
+        if service != "adapters" and adapter.get("options"):
+            adapter["options"] = {key: adapter["options"][key] for key in _public_options(settings, name)}
     withheld = (PREFIX,) if service in _MODEL_CALLERS else (PREFIX, "ANTHROPIC_")
     return (
         {name: value for name, value in os.environ.items() if not name.startswith(withheld)}

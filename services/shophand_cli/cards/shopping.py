@@ -1,6 +1,6 @@
 """Products, comparisons, the cart, checkout and suggested replies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -23,7 +23,7 @@ def products(card: ProductsCard) -> Iterator[RenderableType]:
 
 @draws(ComparisonCard)
 def comparison(card: ComparisonCard) -> Iterator[RenderableType]:
-    rows: list[list[object]] = [
+    rows: list[Sequence[object]] = [
         ["Price", *map(_price, card.products)],
         ["Stock", *(_stock(tile.availability) for tile in card.products)],
         ["Rating", *map(_rating, card.products)],
