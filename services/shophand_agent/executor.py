@@ -66,6 +66,8 @@ class Executor:
         tool = self.admit(call)
         if INVALID_JSON in call.input:
             raise Refusal("invalid_json", "The arguments were not a valid JSON object. Make the call again.")
+        if call.by == "button" and "message" in call.input:  # It would be shown as the assistant's words.
+            raise Refusal("bad_arguments", "message: a button has no closing words")
         try:
             return tool, tool.input.model_validate(call.input, context=self.context.refs)
         except ValidationError as error:
