@@ -19,6 +19,7 @@ from shophand.errors import SetupError, explain
 from shophand.settings.agent import AgentSettings, ModelSettings
 from shophand.settings.approval import ApprovalSettings
 from shophand.settings.gateway import GatewaySettings
+from shophand.settings.memory import MemorySettings
 from shophand.settings.section import Section, Slug
 from shophand.settings.servers import KafkaSettings, MongoSettings, TelemetrySettings
 from shophand.settings.shops import AdapterSettings, ShopSettings
@@ -35,6 +36,7 @@ class Settings(Section):
     model: ModelSettings = ModelSettings()
     agent: AgentSettings = AgentSettings()
     approval: ApprovalSettings = ApprovalSettings()
+    memory: MemorySettings = MemorySettings()
     gateway: GatewaySettings = GatewaySettings()
     mongodb: MongoSettings = MongoSettings()
     kafka: KafkaSettings = KafkaSettings()
