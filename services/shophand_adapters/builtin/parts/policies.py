@@ -21,6 +21,8 @@ from shophand_adapters.builtin.shelf import is_demo
 from shophand_adapters.builtin.words import stems
 
 MAX_PASSAGES = 3
+# Every passage is a policy, so these say nothing about which one is wanted.
+_GENERAL = frozenset(stems("policy rules shop store политика правила условия магазин"))
 
 _HEADING = re.compile(r"^(#{1,3})[ \t]+(.+)$", re.MULTILINE)
 _COMMENT = re.compile(r"<!--(.*?)-->", re.DOTALL)
@@ -58,7 +60,7 @@ class BuiltinPolicies(Policies):
                 "This shop has published no policies here. Say so, and do not guess at its terms.",
             )
         scores = [0.0] * len(passages)
-        for word in query_words(query.query):
+        for word in set(query_words(query.query)) - _GENERAL:
             holders = [position for position, passage in enumerate(passages) if word in passage.words]
             for position in holders:
                 weight = 3 if word in passages[position].named else 1
