@@ -4,11 +4,12 @@ import re
 
 from shophand_evals.standin.demo.pointing import label, last_touched, meant_product
 from shophand_evals.standin.demo.rule import Interruption, Rule, Turn
-from shophand_evals.standin.demo.wording import COUNT, PLACE, count, stems, without
+from shophand_evals.standin.demo.wording import COUNT, PLACE, count, plain, stems, without
 from shophand_evals.standin.rejection import Json
 
 _VERB = r"\b(?:add|put|take|buy|добав(?:ь|ьте|ить)|положи(?:те|ть)?|беру|возьму|куплю)\b"
 _TO_THE_CART = r"\b(?:(?:to|in|into) (?:my |the )?(?:cart|basket|bag)|в (?:мою )?корзину)\b"
+_OPTION_NAMES = {"size": "размер", "color": "цвет", "colour": "цвет"}
 _AGAIN = r"\b(?:another|more|еще)\b"
 _UNIT = r" ?(?:k?g|[cm]?m|m?l|lit(?:re|er)s?|inch|oz|lb|ft|pack|к?г|[см]?м|м?л|литр\w*)\b"
 _QUANTITY = re.compile(
@@ -42,7 +43,11 @@ def _variant(turn: Turn, product: Json, request: str) -> Json:
         others = [turn.say("Show alternatives", "Покажи аналоги")] * turn.can_call("find_substitutes")
         raise Interruption(turn.suggest(sorry, others))
     before = next((v for v in variants if v["ref"] in last_touched(turn) and turn.has(_AGAIN)), {})
-    texts = [without(PLACE, text) for text in (*reversed(turn.parts[1:]), request)]
+    # The "L" of "22 L Backpack" is no choice of size.
+    texts = [
+        without(PLACE, text.replace(plain(product["title"]), " "))
+        for text in (*reversed(turn.parts[1:]), request)
+    ]
     texts += [" ".join(before.get("options", {}).values())]
     for name in variants[0].get("options", ()):
         values = list(dict.fromkeys(variant["options"].get(name, "") for variant in variants))
@@ -53,8 +58,9 @@ def _variant(turn: Turn, product: Json, request: str) -> Json:
         chosen = [value for value in wanted if value in on_sale]
         if len(chosen) != 1:
             gone = turn.say("{} is not available. ", "{}: нет в наличии. ").format(", ".join(wanted))
+            in_russian = _OPTION_NAMES.get(name.lower(), name.lower())
             question = turn.say(
-                f"Which {name.lower()} of {product['title']}", f"{product['title']} — какой {name.lower()}"
+                f"Which {name.lower()} of {product['title']}", f"{product['title']} — какой {in_russian}"
             )
             raise turn.question(gone * bool(wanted and not chosen) + question, chosen or on_sale)
         fitting = [variant for variant in fitting if variant["options"].get(name, "") == chosen[0]]

@@ -79,9 +79,11 @@ def settle(turn: Turn, candidates: Sequence[Json]) -> Json:
     for item in candidates:
         if len(candidates) == 1 or item["ref"] in touched:
             return item
-    raise turn.question(
-        turn.say("Which one", "Что именно"), [label(item) for item in candidates[:_MOST_CHOICES]]
-    )
+    which, labels = turn.say("Which one", "Что именно"), [label(item) for item in candidates[:_MOST_CHOICES]]
+    if "quantity" in candidates[0] or candidates == on_screen(turn):
+        raise turn.question(which, labels)
+    # As cards, so that "the second one" means the same in an answer and in a new request.
+    raise Interruption(present(turn, candidates, f"{which}: {', '.join(labels)}?"))
 
 
 def meant_product(turn: Turn, text: str) -> Json:
@@ -89,7 +91,7 @@ def meant_product(turn: Turn, text: str) -> Json:
     known, shown = _known(turn), on_screen(turn)
     if titled := [product for product in known.values() if f" {plain(product['title'])} " in f" {text} "]:
         longest = max(len(product["title"]) for product in titled)
-        if longest > len(" ".join(content_words(without(_WANTED_OPTION, text)))) - 1:
+        if longest >= len(" ".join(content_words(without(_WANTED_OPTION, text)))):
             return settle(turn, [product for product in titled if len(product["title"]) == longest])
     words = [word for word in content_words(without(_WANTED_OPTION, text)) if not SIZE.fullmatch(word)]
     name = " ".join(words)
@@ -103,8 +105,13 @@ def meant_product(turn: Turn, text: str) -> Json:
     found = turn.fetch("search_products", query=name[:200])["products"]
     if fitting := [product for product in found if narrow([product], without(PLACE, name))]:
         return settle(turn, fitting)
-    missing = turn.say(f"I found nothing called “{name}”.", f"Не нашёл товара «{name}».")
-    raise Interruption(present(turn, found, missing) if found else missing)
+    if found:
+        closest = turn.say(
+            "These come closest. Ask again, with “the first one”.",
+            "Вот что подходит. Повторите, указав номер: «первый».",
+        )
+        raise Interruption(present(turn, found, closest))
+    raise Interruption(turn.say(f"I found nothing called “{name}”.", f"Не нашёл товара «{name}»."))
 
 
 def _nothing_yet(turn: Turn) -> list[Json]:

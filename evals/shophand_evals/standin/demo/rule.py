@@ -101,10 +101,9 @@ def _request_and_answers(prompt: Prompt) -> list[str]:
 
 
 def _answers(text: str, question: str) -> bool:
-    named = [word for word in content_words(without(PLACE, text)) if not SIZE.fullmatch(word)]
-    if named:
-        return stems(" ".join(named)) <= stems(question)
-    return bool(content_words(text))
+    """Whether a text holds only places in a list, sizes and words of the question."""
+    said = stems(" ".join(content_words(without(PLACE, text))))
+    return bool(content_words(text)) and all(SIZE.fullmatch(stem) for stem in said - stems(question))
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,9 @@ def _number(written: str) -> str:
 def _wanted(turn: Turn) -> Json | None:
     """The search's arguments. Filters alone refine the last search, and "more" turns its page."""
     text = turn.parts[0]
+    for category in turn.earlier[0].data.get("categories", ()) if turn.earlier else ():
+        if plain(category) == text:
+            return {"query": "", "category": category}
     filters: Json = {}
     for pattern, names in _PRICES.items():
         if found := re.search(pattern, text):

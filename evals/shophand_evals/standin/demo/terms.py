@@ -1,10 +1,13 @@
 """The shop's policies and delivery options, in the shop's own words."""
 
+import re
+
 from shophand_evals.standin.demo.rule import Rule, Turn
 from shophand_evals.standin.demo.wording import content_words
 from shophand_evals.standin.rejection import Json
 
 _MOST_QUOTED = 2
+_SOFT_BREAK = re.compile(r"(?<!\n)\n(?=\w)")
 
 
 def _quote_policies(turn: Turn) -> str:
@@ -12,7 +15,8 @@ def _quote_policies(turn: Turn) -> str:
     found = turn.fetch("search_policies", query=" ".join(words)[:200] or "policy")
     if found["policies"]:
         return "\n\n".join(
-            f"{policy['title']}: {policy['text']}" for policy in found["policies"][:_MOST_QUOTED]
+            f"{policy['title']}: {_SOFT_BREAK.sub(' ', policy['text'])}"
+            for policy in found["policies"][:_MOST_QUOTED]
         )
     unknown = turn.say("I found no policy on that.", "Таких условий я не нашёл.")
     if topics := found.get("topics"):
