@@ -14,6 +14,7 @@ from shophand.clock import now
 from shophand.errors import Poison, Refusal, explain
 from shophand.events.tools import TOOL_REQUESTS, OperationRequested
 from shophand.runtime import Runtime
+from shophand_adapters import changes
 from shophand_adapters.backends import layers, open_backend, routes
 from shophand_adapters.calls import ShopCaller, guarded, seconds_until
 from shophand_adapters.journal import JOURNAL, Journal
@@ -36,7 +37,9 @@ async def start(runtime: Runtime, adapters: Sequence[str] | None = None) -> None
         adapters = [name for shop in runtime.settings.shops.values() for name in shop.adapters]
     await runtime.store.prepare(JOURNAL)
     for name in dict.fromkeys(adapters):
-        Adapter(runtime, name, await open_backend(runtime, name), routing).subscribe()
+        backend = await open_backend(runtime, name)
+        await changes.start(runtime, name, backend)
+        Adapter(runtime, name, backend, routing).subscribe()
 
 
 class Adapter:

@@ -8,8 +8,8 @@ import re
 from functools import lru_cache
 
 from shophand.store import Document, index
+from shophand.words import fold, stems
 from shophand_adapters.builtin.products import Listing, ListingVariant
-from shophand_adapters.builtin.words import fold, stems
 
 MAX_TERMS = 300
 """Distinct words of one listing that can be searched for."""

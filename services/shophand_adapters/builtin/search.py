@@ -8,12 +8,12 @@ from dataclasses import replace
 from shophand.backend.catalog import SearchQuery, SearchResult
 from shophand.errors import Refusal
 from shophand.store import Document
+from shophand.words import stems
 from shophand_adapters.builtin.filters import checked_filters
 from shophand_adapters.builtin.indexing import BUYABLE, in_label, in_name, variant_tokens
 from shophand_adapters.builtin.lookup import COUNTED, Filters, Lookup, Order, in_order
 from shophand_adapters.builtin.price_rules import Prices
 from shophand_adapters.builtin.shelf import Shelf
-from shophand_adapters.builtin.words import stems
 
 WINDOW = 100
 """Candidates that are ranked closely, and counted. Later ones keep the index's order."""

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shophand.backend.catalog import ProductId, ProductIds, SearchQuery
+from shophand.words import LONGEST_TERM, stems
 from shophand_adapters.builtin import lookup, price_rules
 from shophand_adapters.builtin import search as searching
 from shophand_adapters.builtin.demo import seed
 from shophand_adapters.builtin.listings import load_catalog
 from shophand_adapters.builtin.parts.catalog import BuiltinCatalog
-from shophand_adapters.builtin.words import LONGEST_TERM, stems
 from tests.adapters.shop import caller, listing, refusal, usd, variant
 
 

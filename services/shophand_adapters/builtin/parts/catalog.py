@@ -19,13 +19,13 @@ from shophand.backend.catalog import (
 from shophand.backend.contract import Caller
 from shophand.errors import Refusal
 from shophand.store import Document, Store
+from shophand.words import stems
 from shophand_adapters.builtin.indexing import BUYABLE, category_tokens, in_label, in_name
 from shophand_adapters.builtin.lookup import Filters, Lookup
 from shophand_adapters.builtin.parts import Part
 from shophand_adapters.builtin.price_rules import prices_for
 from shophand_adapters.builtin.search import search
 from shophand_adapters.builtin.shelf import open_shelf
-from shophand_adapters.builtin.words import stems
 
 NEIGHBOURS = 50
 """Products on each side of the price that are considered as substitutes."""

@@ -14,11 +14,11 @@ from shophand.backend.policies import Policies, Policy, PolicyMatches, PolicyQue
 from shophand.errors import Refusal, SetupError
 from shophand.settings.section import Section
 from shophand.store import Store
+from shophand.words import stems
 from shophand_adapters.builtin.demo import DEMO_DATA
 from shophand_adapters.builtin.parts import Part, PerShop
 from shophand_adapters.builtin.search import query_words
 from shophand_adapters.builtin.shelf import is_demo
-from shophand_adapters.builtin.words import stems
 
 MAX_PASSAGES = 3
 # Every passage is a policy, so these say nothing about which one is wanted.
