@@ -34,12 +34,12 @@ async def on_kafka(settings: Settings, folder: DataDir, catalog: Catalog | None)
         if not settings.kafka.servers:
             note("Starting Kafka")
             with interruptible():
-                servers = stack.enter_context(local_kafka(folder.path / "kafka"))
+                servers = stack.enter_context(local_kafka(folder.part("kafka")))
             settings = settings.changed(kafka={"servers": servers})
         model = await choose_model(stack, settings)
         settings = model.settings.changed(gateway={"port": settings.gateway.port or free_port()})
 
-        logs, started = folder.path / "logs", {}
+        logs, started = folder.part("logs"), {}
         note(f"Starting {', '.join(wiring.services())}, with their logs in {logs}")
         for name in wiring.services():
             port = free_port()

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import stat
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -105,14 +106,23 @@ class DataDir:
             if pointer.exists():
                 pointer.unlink(missing_ok=True)
 
+    def part(self, name: str) -> Path:
+        """A private folder within this one."""
+        self._create()
+        (self.path / name).mkdir(mode=0o700, exist_ok=True)
+        return self.path / name
+
     def _create(self) -> None:
+        """A folder that already holds files keeps its mode: what we put there is private by itself."""
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not any(self.path.iterdir()):
+                self.path.chmod(0o700)
                 (self.path / ".gitignore").write_text("*\n")
-            self.path.chmod(0o700)
         except OSError as error:
             raise SetupError(f"Cannot use {self.path} as the data folder: {error.strerror}.") from None
+        if self.path.stat().st_mode & stat.S_IWOTH or not os.access(self.path, os.W_OK):
+            raise SetupError(f"The data folder {self.path} must be writable by you and not by everyone.")
 
 
 def running_on(port: int, hint: DataDir) -> Running | None:

@@ -46,7 +46,7 @@ def with_mongodb(
         if settings.mongodb.url:
             meanwhile()
             return settings
-        url = stack.enter_context(local_mongodb(folder.path / "mongodb", meanwhile))
+        url = stack.enter_context(local_mongodb(folder.part("mongodb"), meanwhile))
     return settings.changed(mongodb={"url": url})
 
 

@@ -71,6 +71,15 @@ def test_staff_may_do_everything_unless_permissions_are_given(tmp_path, flags, p
     assert (claims["sub"], claims["role"], claims["permissions"]) == ("bo", "staff", permissions)
 
 
+def test_a_folder_with_other_files_keeps_its_mode_and_one_that_anyone_can_write_is_refused(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    tmp_path.chmod(0o755)
+    assert shophand("token", "--data-dir", ".").exit_code == 0
+    assert [path.stat().st_mode & 0o777 for path in (tmp_path, tmp_path / "gateway.secret")] == [0o755, 0o600]
+    tmp_path.chmod(0o777)
+    assert "not by everyone" in shophand("token", "--data-dir", ".").stderr
+
+
 def test_a_local_secret_signs_only_for_the_dev_that_holds_it():
     """`known_signer` connects to nothing but this test's own sockets: it only picks the secret."""
     folder = DataDir()

@@ -9,9 +9,8 @@ import os
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from shophand_adapters.builtin.backend import BuiltinShop
-
 from shophand.backend.cart import Carts
+from shophand_adapters.builtin.backend import BuiltinShop
 
 
 def install(folder):

@@ -47,9 +47,6 @@ class View:
                 )
             case {"type": "CUSTOM", "name": "progress", "value": {"text": text}}:
                 self.remark(text)
-            case {"type": "CUSTOM", "name": "cart", "value": {"lines": lines}}:
-                count = sum(line["quantity"] for line in lines)
-                self.remark(f"The cart now holds {count} item{'' if count == 1 else 's'}")
         self._print_settled(everything=False)
 
     def remark(self, text: str) -> None:
