@@ -85,7 +85,6 @@ class Records:
                 raise Fenced("another process has taken the conversation") from None
 
         began = now()
-        began -= timedelta(microseconds=began.microsecond % 1000)  # As MongoDB keeps it.
         title = " ".join(clean(request.text, 80).split()) if isinstance(request, MessageSent) else ""
         actor = request.actor
         new = {

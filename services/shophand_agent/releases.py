@@ -65,9 +65,7 @@ def build_profile(
     tools: dict[str, Tool] = {}
     used = []
     for toolkit in toolkits:
-        usable = [
-            tool for tool in toolkit.tools if role in tool.roles and capabilities.issuperset(tool.needs)
-        ]
+        usable = [tool for tool in toolkit.tools if tool.is_offered(role, capabilities)]
         if usable and toolkit.enabled(settings, shop_id):
             if twice := [tool.name for tool in usable if tool.name in tools]:
                 raise SetupError(f"Two tools for the {role} role are named {twice[0]}.")

@@ -60,6 +60,9 @@ class Tool:
     button: bool
     draft: Draft | None
 
+    def is_offered(self, role: Role, capabilities: frozenset[str]) -> bool:
+        return role in self.roles and all(capabilities.intersection(need.split("|")) for need in self.needs)
+
     def definition(self) -> dict[str, Any]:
         schema = self.input.model_json_schema(schema_generator=_Terse)
         # The model writes arguments in this order, and the card should come before the closing words.
@@ -82,10 +85,11 @@ def tool(
 ) -> Callable[[Handler[A]], Tool]:
     """Declare `async def name(turn: ToolContext, args: SomeArgs) -> Result`; its docstring describes it.
 
-    `needs` names backend capabilities: a shop without one of them does not get the tool. `permission` is asked
-    of staff, and `signed_in` keeps guests out. `progress` is formatted with the arguments. `button` lets a
-    card's button run the tool. With `Presentation` arguments the tool is a presentation, and `draft` may draw
-    its card from unchecked, unfinished arguments. The handler raises `Refusal` to say no.
+    `needs` names backend capabilities (`a|b` for either): a shop that lacks one does not get the tool.
+    `permission` is asked of staff, and `signed_in` keeps guests out. `progress` is formatted with the
+    arguments. `button` lets a card's button run the tool. With `Presentation` arguments the tool is a
+    presentation, and `draft` may draw its card from unchecked, unfinished arguments. The handler raises
+    `Refusal` to say no.
     """
 
     def declare(handler: Handler[A]) -> Tool:

@@ -15,7 +15,9 @@ Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.:-]*$"
 
 
 def now() -> datetime:
-    return datetime.now(UTC)
+    """To the millisecond, so that a time is the same after MongoDB has stored it."""
+    exact = datetime.now(UTC)
+    return exact.replace(microsecond=exact.microsecond // 1000 * 1000)
 
 
 def new_id() -> str:
