@@ -3,6 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from io import TextIOWrapper
 from typing import BinaryIO, TextIO
@@ -63,9 +64,12 @@ class _Lines:
 
     def first_alone(self) -> str:
         """End the row at its first line. The others are read again."""
-        self._again.extendleft(reversed(self.row[1:]))
-        del self.row[1:]
-        return self.row[0]
+        self.rewind()
+        return next(self)
+
+    def rewind(self) -> None:
+        self._again.extendleft(reversed(self.row))
+        self.row, self._size = [], 0
 
 
 def read_rows(text: TextIO, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -100,6 +104,12 @@ def _badly_quoted(lines: _Lines, separator: str, width: int) -> list[str]:
         raise SetupError(f"Line {lines.first} is longer than the limit of {limits.ROW_SIZE:,} characters.")
     if separator == "\t" and lines.row[0].count(separator) == width - 1:
         return lines.first_alone().split(separator)
+    if any('\\"' in line for line in lines.row):
+        # PHP, which writes WooCommerce's files, does not double a quote that follows a backslash.
+        lines.rewind()
+        doubled = (line.replace('\\"', '\\""') for line in lines)
+        with suppress(csv.Error):
+            return next(csv.reader(doubled, delimiter=separator, strict=True))
     if not lines.too_long:
         # Spaces after a closing quote, or quotes left single inside a quoted cell.
         cells, *rest = csv.reader(lines.row, delimiter=separator, skipinitialspace=True)

@@ -1,7 +1,6 @@
 """Turns rows into products: the rules that every format shares."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
@@ -22,13 +21,13 @@ class Stock(NamedTuple):
     backorder: bool = False
 
 
-@dataclass
+@dataclass(slots=True)
 class Offer:
     """A variant, as its row gives it."""
 
-    line: int
+    row: Row
     key: str
-    """What tells it from the product's other variants, in this export and the next."""
+    """Two rows of a product with the same key are one variant, given twice."""
     sku: str
     options: dict[str, str]
     price: Decimal
@@ -37,7 +36,7 @@ class Offer:
     active: bool = True
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """A product, as its rows give it."""
 
@@ -67,20 +66,17 @@ class Reading:
     skip: Callable[[int, str], None]
     warn: Callable[[int, str], None]
 
-    @contextmanager
-    def row(self, row: Row) -> Iterator[None]:
-        """A `BadRow` raised in the block skips this row only."""
-        try:
-            yield
-        except BadRow as error:
-            self.skip(row.line, str(error))
-
-    def distinct(self, offers: Iterable[Offer]) -> list[Offer]:
-        """The offers, without those that repeat an earlier one."""
+    def offers(self, rows: Iterable[Row], read: Callable[[Row], Offer]) -> list[Offer]:
+        """A product's variants. A row is skipped if `read` raises `BadRow`, or it repeats an earlier one."""
         kept: dict[str, Offer] = {}
-        for offer in offers:
-            if (first := kept.setdefault(offer.key, offer)) is not offer:
-                self.skip(offer.line, f"it repeats the variant on line {first.line}")
+        for row in rows:
+            try:
+                offer = read(row)
+                if offer.key in kept:
+                    raise BadRow(f"it repeats the variant on line {kept[offer.key].row.line}")
+                kept[offer.key] = offer
+            except BadRow as error:
+                self.skip(row.line, str(error))
         return list(kept.values())
 
     def code(self, row: Row) -> str:
@@ -122,6 +118,8 @@ class Reading:
         price = self._amount(row, "price", rounded)
         if price is None:
             raise BadRow("it has no price")
+        if "compare_at" not in row.cells and "sale_price" not in row.cells:
+            return price, None
         try:
             former = self._amount(row, "compare_at", rounded)
         except BadRow as error:

@@ -1,9 +1,10 @@
 """Products from files in which every row is a whole variant: feeds and plain sheets."""
 
+import re
 from itertools import takewhile
 
 from shophand_adapters.imports import values
-from shophand_adapters.imports.entries import Entry, Offer, Reading, first_of, key_of, listed, text
+from shophand_adapters.imports.entries import Entry, Offer, Reading, key_of, listed, text
 from shophand_adapters.imports.rows import Row
 
 TRAITS = {
@@ -13,53 +14,62 @@ TRAITS = {
     "pattern": "Pattern",
     "variant": "Variant",
 }
+_TAXONOMY_ID = re.compile(r"^\d+(?: - |$)")
 
 
 def code_of(row: Row) -> str:
     """The row's id or SKU, unless a spreadsheet has rounded it."""
-    codes = (values.code(row.cells.get(name, "")) for name in ("id", "sku"))
-    return next((code for code in codes if code and not values.is_rounded(code)), "")
+    for name in ("id", "sku"):
+        if name in row.cells and not values.is_rounded(code := values.code(row.cells[name])):
+            return code
+    return ""
 
 
 def flat_entry(key: str, rows: list[Row], reading: Reading) -> Entry | None:
     """One product with a variant for each row. None if no row could be read."""
-    offers, kept = [], []
-    for row in rows:
-        with reading.row(row):
-            price, compare_at = reading.price(row)
-            options = {name: text(row, field) for field, name in TRAITS.items() if field in row.cells}
-            sku = reading.code(row)
-            own = f"{code_of(row)}\n{sku}\n{key_of(options)}"
-            stock = reading.stock(row)
-            active = reading.is_on(row, "status")
-            offers.append(Offer(row.line, own, sku, options, price, compare_at, stock, active))
-            kept.append(row)
-    if not kept:
+    offers = reading.offers(rows, lambda row: _offer(row, reading))
+    if not offers:
         return None
-    titles = {id(offer): text(row, "title") for offer, row in zip(offers, kept, strict=True)}
-    offers = reading.distinct(offers)
-    own_titles = [titles[id(offer)] for offer in offers]
-    if len({key_of(offer.options) for offer in offers}) < len(offers):
-        # A shopper must be able to tell the variants apart.
-        by_title = len(set(own_titles)) == len(offers)
-        for offer, title in zip(offers, own_titles, strict=True):
-            offer.options["Variant"] = title if by_title else " ".join(dict.fromkeys(offer.key.split()))
+    head = offers[0].row
+    if len(offers) > 1:
+        # Where the first row is silent, a later one speaks for the product.
+        head = Row(
+            head.line, {name: cell for offer in offers[::-1] for name, cell in offer.row.cells.items()}
+        )
+        titles = [text(offer.row, "title") for offer in offers]
+        head.cells.setdefault("group_title", _shared_title(titles))
+        _tell_apart(offers, titles)
+    cells = head.cells
     return Entry(
-        line=kept[0].line,
+        line=head.line,
         key=key,
-        title=text(kept[0], "group_title") or _shared_title(own_titles),
+        title=text(head, "group_title") or text(head, "title"),
         active=True,
         offers=offers,
-        description=values.prose(first_of(kept, "description")),
-        brand=values.line_of(first_of(kept, "brand")),
-        category=values.line_of(
-            first_of(kept, "category") or first_of(kept, "taxonomy").lstrip("0123456789 -")
-        ),
-        tags=listed(first_of(kept, "tags")),
-        attributes={"Condition": text(kept[0], "condition")} if "condition" in kept[0].cells else {},
-        image=first_of(kept, "image"),
-        url=first_of(kept, "url"),
+        description=values.prose(cells.get("description", "")),
+        brand=text(head, "brand"),
+        category=text(head, "category") or _TAXONOMY_ID.sub("", text(head, "taxonomy")),
+        tags=listed(cells["tags"]) if "tags" in cells else [],
+        attributes={"Condition": text(head, "condition")} if "condition" in cells else {},
+        image=cells.get("image", ""),
+        url=cells.get("url", ""),
     )
+
+
+def _offer(row: Row, reading: Reading) -> Offer:
+    price, compare_at = reading.price(row)
+    options = {name: text(row, field) for field, name in TRAITS.items() if field in row.cells}
+    sku = reading.code(row)
+    key = f"{row.cells.get('id', '')}\n{sku}\n{key_of(options)}"
+    return Offer(row, key, sku, options, price, compare_at, reading.stock(row), reading.is_on(row, "status"))
+
+
+def _tell_apart(offers: list[Offer], titles: list[str]) -> None:
+    """A shopper chooses a variant by its options, so no two may have the same."""
+    if len({key_of(offer.options) for offer in offers}) < len(offers):
+        by_title = len(set(titles)) == len(offers)
+        for offer, title in zip(offers, titles, strict=True):
+            offer.options["Variant"] = title if by_title else offer.sku or code_of(offer.row)
 
 
 def _shared_title(titles: list[str]) -> str:

@@ -109,7 +109,7 @@ class _Import:
             raise self._nothing_to_sell()
         self._prices.settle()
         report.format, report.unused_columns = source.format.name, source.unused_columns
-        report.currency = self._prices.currency
+        report.currency, report.guessed_encoding = self._prices.currency, source.guessed_encoding
         return source.format, source.fields
 
     def build(self, format: Format, fields: set[str], now: datetime) -> Iterator[Listing]:

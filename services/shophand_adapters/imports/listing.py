@@ -29,7 +29,7 @@ def to_listing(entry: Entry, report: Report) -> Listing | None:
             variants=[_variant(offer, report.currency) for offer in entry.offers],
         )
     except ValidationError as error:
-        for line in {entry.line, *(offer.line for offer in entry.offers)}:
+        for line in {entry.line, *(offer.row.line for offer in entry.offers)}:
             report.skipped.add(line, f"its product is past a limit ({explain(error)})")
         return None
     if len(entry.description) > MAX_DESCRIPTION:
@@ -37,7 +37,7 @@ def to_listing(entry: Entry, report: Report) -> Listing | None:
     report.products += 1
     for offer, variant in zip(entry.offers, listing.variants, strict=True):
         item = Item(
-            line=offer.line,
+            line=offer.row.line,
             title=listing.title,
             options=variant.options,
             sku=variant.sku,

@@ -37,6 +37,7 @@ def elements(file: IO[bytes], *names: str) -> Iterator[Element]:
             parser.feed(block)
             held += len(block)
             for _, element in parser.read_events():
+                assert isinstance(element, Element)
                 if not checked:
                     _refuse_entities(element)
                 checked, held = True, 0

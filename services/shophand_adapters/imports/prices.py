@@ -58,6 +58,7 @@ _NUMBER = re.compile(
     r"(?:(?!(?P=group))(?P<mark>[.,])(?P<fraction>\d+))?"
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_PLAIN = re.compile(r"([0-9]{1,15}(\.[0-9]{1,2})?)(?: ([A-Z]{3}))?")
 _EXPONENT = re.compile(r"\d(?:[.,](\d{1,20}))?[eE][+-]?\d{1,2}")
 _OTHER = {".": ",", ",": "."}
 _LOOKALIKES = str.maketrans("’٫٬−–", "'.,--")
@@ -85,9 +86,12 @@ def currencies_of(sign: str) -> frozenset[str]:
     return frozenset([sign.upper()] if numbers.is_currency(sign.upper()) else [])
 
 
-@lru_cache(maxsize=4096, typed=True)
 def read_price(cell: str) -> Written:
     """Raises `BadRow` for anything but one amount with, at most, its currency."""
+    if plain := _PLAIN.fullmatch(cell):
+        digits, fraction, code = plain.groups("")
+        if (currencies := currencies_of(code)) or not code:
+            return Written(digits, "." if fraction else None, False, currencies)
     bad = BadRow(f"{shown(cell)} is not a price")
     text = unicodedata.normalize("NFKC", cell[:80]).translate(_LOOKALIKES).lstrip("'")
     if power := _EXPONENT.fullmatch(text):

@@ -56,6 +56,8 @@ class Report:
         weakref.finalize(self, scratch.close)
         self.format = ""
         self.currency = ""
+        self.guessed_encoding: str | None = None
+        """Set for text that is not Unicode. A guess from few accented letters can be wrong."""
         self.unused_columns: list[str] = []
         self.products = 0
         """All of them, drafts too."""

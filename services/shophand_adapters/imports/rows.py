@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Number(str):
-    """A cell that a workbook holds as a number: its point is a decimal point, whatever the locale."""
+    """A workbook's number, such as 1.234, whose point could pass for grouping but is a decimal point."""
 
 
 class BadRow(Exception):

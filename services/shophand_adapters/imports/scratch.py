@@ -3,6 +3,8 @@
 import pickle
 import sqlite3
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from shophand.errors import SetupError
 from shophand_adapters.imports import limits
@@ -10,6 +12,7 @@ from shophand_adapters.imports.rows import Row, shown
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
+PRAGMA cache_size = -8192;
 PRAGMA temp_store = FILE;
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE rows (id INTEGER PRIMARY KEY, key TEXT, line INTEGER, cells BLOB);
@@ -40,9 +43,13 @@ def groups(scratch: sqlite3.Connection) -> Iterator[tuple[str, list[Row]]]:
         "WHERE key IN (SELECT alias FROM aliases)"
     )
     scratch.execute("CREATE INDEX rows_by_key ON rows (key)")
-    for (key,) in scratch.execute("SELECT key FROM rows GROUP BY key ORDER BY min(id)"):
+    scratch.execute("CREATE TABLE keys AS SELECT key FROM rows GROUP BY key ORDER BY min(id)")
+    ordered = scratch.execute(
+        "SELECT keys.key, line, cells FROM keys CROSS JOIN rows USING (key) ORDER BY keys.rowid, rows.id"
+    )
+    for key, group in groupby(ordered, itemgetter(0)):
         rows, size = [], 0
-        for line, cells in scratch.execute("SELECT line, cells FROM rows WHERE key = ? ORDER BY id", (key,)):
+        for _, line, cells in group:
             rows.append(Row(line, pickle.loads(cells)))
             size += len(cells)
             if len(rows) > limits.PRODUCT_ROWS or size > limits.PRODUCT_SIZE:

@@ -34,6 +34,7 @@ class Source:
     fields: set[str]
     unused_columns: list[str]
     rows: Iterator[Row]
+    guessed_encoding: str | None = None
 
 
 def open_source(file: BinaryIO, currency: str, scratch: sqlite3.Connection, skip: Skip) -> Source:
@@ -58,7 +59,8 @@ def _from_text(file: BinaryIO, currency: str, skip: Skip) -> Source:
         table = delimited.read_rows(text, separator)
         try:
             if header := _find_header(table, currency, seen):
-                return _source(header, header.rows(table, skip, separator))
+                guessed = None if text.encoding.lower().startswith("utf") else text.encoding
+                return _source(header, header.rows(table, skip, separator), guessed)
         except SetupError as error:
             # Under the wrong separator, sound quoting looks broken.
             fault = fault or error
@@ -94,8 +96,8 @@ def _from_workbook(file: BinaryIO, currency: str, scratch: sqlite3.Connection, s
     return _source(header, rows(workbook, sheet))
 
 
-def _source(header: Header, rows: Iterator[Row]) -> Source:
-    return Source(header.format, set(header.fields), header.unused, rows)
+def _source(header: Header, rows: Iterator[Row], guessed_encoding: str | None = None) -> Source:
+    return Source(header.format, set(header.fields), header.unused, rows, guessed_encoding)
 
 
 def _find_header(table: Table, currency: str, seen: list[Header]) -> Header | None:

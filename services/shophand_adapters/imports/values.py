@@ -59,15 +59,18 @@ def _keyword(cell: str) -> str:
     return fold(re.sub(r"(?<=^\d)[.,]0+$", "", cell))
 
 
+@lru_cache(maxsize=256)
 def switch(cell: str) -> bool | None:
     """Yes or no, however it is spelled; None for anything else. WooCommerce marks a draft with -1."""
     return False if re.match(r"'?[-−(]1|1-", cell) else _SWITCH.get(_keyword(cell))
 
 
+@lru_cache(maxsize=256)
 def availability(cell: str) -> Availability | None:
     return _AVAILABILITY.get(_keyword(cell))
 
 
+@lru_cache(maxsize=1024, typed=True)
 def count(cell: str) -> int | None:
     """A whole number, such as `12`, `1,200`, `12.0` or `12 pcs`; None for anything else."""
     found = _COUNT.fullmatch(cell.replace("−", "-"))
@@ -85,25 +88,25 @@ def code(cell: str) -> str:
 
 def is_rounded(cell: str) -> bool:
     """Whether a spreadsheet has turned a long code into something like 9.00E+16."""
-    return bool(_ROUNDED.fullmatch(cell))
+    return "E+" in cell and bool(_ROUNDED.fullmatch(cell))
 
 
 def line_of(cell: str) -> str:
     """A name on one line. Exports put an apostrophe before text that could be taken for a formula."""
     if cell[:2] in ("'=", "'+", "'-", "'@"):
         cell = cell[1:]
-    if cell.isascii() and cell.isprintable() and "<" not in cell and "&" not in cell:
-        return " ".join(cell.split())
     return prose(cell).replace("\n", " ")
 
 
 def is_total(name: str) -> bool:
     """Whether this is the label of a sum that someone added below the rows."""
-    return fold(name) in _TOTALS
+    return len(name) < 14 and fold(name) in _TOTALS
 
 
 def prose(cell: str) -> str:
     """A description as plain text, a line for each paragraph."""
+    if cell.isascii() and cell.isprintable() and "<" not in cell and "&" not in cell:
+        return " ".join(cell.split()) if "  " in cell else cell.strip()
     if _TAG.search(cell):
         page = LexborHTMLParser(" ".join(cell.split()) if "</p>" in cell else cell)
         page.strip_tags(["script", "style"])

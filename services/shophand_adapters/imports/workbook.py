@@ -31,6 +31,9 @@ class _Style(NamedTuple):
     """A code such as 0042 is held as 42, and padded by its style."""
 
 
+_GENERAL = _Style()
+
+
 class Workbook:
     def __init__(self, file: BinaryIO, scratch: sqlite3.Connection) -> None:
         self._zip = ZipFile(file)
@@ -110,12 +113,14 @@ class Workbook:
             return self._shared(value)
         if kind != "n":
             return value
-        style = self._styles.get(cell.get("s"), _Style())
+        style = self._styles.get(cell.get("s"), _GENERAL)
         if style.is_date and 0 <= float(value) < 2_000_000:
             return serial_date(self._first_day + float(value))
         # A spreadsheet shows 15 digits; the rest is the noise of binary fractions.
-        digits = value if value.isdecimal() else f"{Decimal(f'{float(value):.15g}'):f}"
-        return Number(f"{digits.zfill(style.digits)} {style.currency}".strip())
+        exact = value.isdecimal() or (len(value) < 16 and "e" not in value.lower())
+        digits = value if exact else f"{Decimal(f'{float(value):.15g}'):f}"
+        text = f"{digits.zfill(style.digits)} {style.currency}".strip()
+        return Number(text) if digits[-4:-3] == "." else text
 
 
 def _refuse_oversized(archive: ZipFile) -> None:
@@ -142,5 +147,7 @@ def _column(letters: str) -> int:
 
 def _text(holder: Element) -> str:
     """A text's runs joined, without the reading aids that Japanese Excel adds."""
+    if len(holder) == 1 and holder[0].tag.endswith("}t") and "_x" not in (text := holder[0].text or ""):
+        return text
     runs = (run for run in holder.iter("{*}t") if not run.getparent().tag.endswith("}rPh"))  # type: ignore[union-attr]
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), "".join(run.text or "" for run in runs))

@@ -85,6 +85,8 @@ def _print_text(report: "Report", dry_run: bool) -> None:
         say(f"Line {line}: {reason}.", "yellow")
     if len(report.warnings) > _WARNINGS_SHOWN:
         say(f"--json lists all {len(report.warnings):,} warnings.", "yellow")
+    if report.guessed_encoding:
+        say(f"Read as {report.guessed_encoding}. If letters look wrong, save the file as UTF-8.", "yellow")
     if unused := report.unused_columns:
         more = f" and {len(unused) - _COLUMNS_SHOWN} more" if len(unused) > _COLUMNS_SHOWN else ""
         say(f"Columns not used: {', '.join(name[:40] for name in unused[:_COLUMNS_SHOWN])}{more}.", "dim")
@@ -96,7 +98,15 @@ def _print_json(report: "Report", dry_run: bool) -> None:
     """One object on one line, written piece by piece: the lists do not fit in memory."""
     from itertools import islice
 
-    names = ("format", "currency", "products", "variants", "purchasable", "unused_columns")
+    names = (
+        "format",
+        "currency",
+        "products",
+        "variants",
+        "purchasable",
+        "unused_columns",
+        "guessed_encoding",
+    )
     head = _json({"dry_run": dry_run} | {name: getattr(report, name) for name in names})
     print(head.removesuffix("}"), end="")
     lists: dict[str, Iterator[Any]] = {

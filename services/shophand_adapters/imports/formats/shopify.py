@@ -28,23 +28,14 @@ def _build(handle: str, rows: list[Row], reading: Reading) -> Iterator[Entry]:
             reading.skip(row.line, f"no row of the handle {shown(handle)} has a title")
         return
     names = {number: values.line_of(first_of([head, *rows], f"option{number}")) for number in _OPTIONS}
-    offers: dict[str, Offer] = {}
-    repeats = []
-    for row in rows:
-        # The other rows only add an image.
-        if row is head or not _VARIANT_FIELDS.isdisjoint(row.cells):
-            with reading.row(row):
-                offer = _offer(row, names, reading)
-                if offer.key in offers and offer.sku != offers[offer.key].sku:
-                    offer.key += f"\n{offer.sku}"
-                if offers.setdefault(offer.key, offer) is not offer:
-                    repeats.append(offer)
+    # The other rows only add an image.
+    variants = [row for row in rows if row is head or not _VARIANT_FIELDS.isdisjoint(row.cells)]
     yield Entry(
         line=head.line,
         key=handle,
         title=text(head, "title"),
         active=reading.is_on(head, "status", "published"),
-        offers=reading.distinct([*offers.values(), *repeats]),
+        offers=reading.offers(variants, lambda row: _offer(row, names, reading)),
         description=values.prose(head.cells.get("description", "")),
         brand=text(head, "brand"),
         category=text(head, "type") or text(head, "category"),
@@ -58,13 +49,14 @@ def _offer(row: Row, names: dict[str, str], reading: Reading) -> Offer:
     options = {
         name or f"Option {number}": value
         for number, name in names.items()
-        if (value := text(row, f"value{number}")) and value.lower() != "default title"
+        if (value := text(row, "value" + number)) and value.lower() != "default title"
     }
     stock = reading.stock(row, backorders=bool(values.switch(row.cells.get("policy", ""))))
     if not stock.figure and "tracker" in reading.fields and "tracker" not in row.cells:
         # Shopify exports 0 for stock that it does not track, and goes on selling.
         stock = Stock()
-    return Offer(row.line, key_of(options), reading.code(row), options, price, compare_at, stock)
+    sku = reading.code(row)
+    return Offer(row, f"{sku}\n{key_of(options)}", sku, options, price, compare_at, stock)
 
 
 SHOPIFY = Format(

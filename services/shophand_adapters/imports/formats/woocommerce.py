@@ -16,7 +16,10 @@ _NOT_SOLD = {"external": "it is sold on another site", "grouped": "it only group
 def _kind(row: Row) -> str:
     """Cells read like "simple, virtual" or, from plug-ins, "subscription_variation"."""
     cell = row.cells.get("type", "variation" if "parent" in row.cells else "").lower()
-    return next((kind for kind in ("variation", "variable", *_NOT_SOLD) if kind in cell), "simple")
+    for kind in ("variation", "variable", *_NOT_SOLD):
+        if kind in cell:
+            return kind
+    return "simple"
 
 
 def _own_keys(row: Row) -> list[str]:
@@ -58,10 +61,7 @@ def _build(key: str, rows: list[Row], reading: Reading) -> Iterator[Entry]:
 
 
 def _entry(key: str, head: Row, rows: list[Row], reading: Reading) -> Entry:
-    offers = []
-    for row in rows:
-        with reading.row(row):
-            offers.append(_offer(row, head, reading))
+    offers = reading.offers(rows, lambda row: _offer(row, head, reading))
     chosen = {values.fold(name) for offer in offers for name in offer.options}
     # The deepest of "Kitchen, Kitchen > Kettles" is the category; the others can still be searched for.
     categories = sorted(listed(head.cells.get("category", "")), key=lambda path: -path.count(">"))
@@ -75,7 +75,7 @@ def _entry(key: str, head: Row, rows: list[Row], reading: Reading) -> Entry:
         key=key,
         title=text(head, "title"),
         active=reading.is_on(head, "published") and head.cells.get("visibility", "").lower() != "hidden",
-        offers=reading.distinct(offers),
+        offers=offers,
         description=description,
         brand=", ".join(listed(head.cells.get("brand", ""))),
         category=categories[0] if categories else "",
@@ -98,7 +98,7 @@ def _offer(row: Row, head: Row, reading: Reading) -> Offer:
         # The variations share one figure, so none of them can claim it.
         row = Row(row.line, {name: cell for name, cell in row.cells.items() if name != "stock"})
     stock = reading.stock(row, backorders=bool(values.switch(row.cells.get("backorders", ""))))
-    offer = Offer(row.line, "", reading.code(row), {}, price, compare_at, stock)
+    offer = Offer(row, "", reading.code(row), {}, price, compare_at, stock)
     if row is not head:
         offer.options = _attributes(row)
         offer.key = "\n".join(_own_keys(row)[:1] if "id" in row.cells else [offer.sku, key_of(offer.options)])
