@@ -2,8 +2,11 @@
 
 Two multikey indexes do the work. `terms` holds every word and filter token, in order of price. `heads`
 leaves out the description's words, and is in order of merit. A listing that is not offered has no terms.
+A query enters an index by one token and looks for its others in `tokens`, which has them all as one string:
+MongoDB searches a string several times faster than an array.
 """
 
+import math
 import re
 from functools import lru_cache
 
@@ -19,7 +22,7 @@ BY_MERIT = index("shop", "heads", "-merit", "id", name="by_merit")
 
 OFFERED = "*"
 BUYABLE = "+"
-SEARCH_FIELDS = ("terms", "heads", "offers", "low", "merit")
+SEARCH_FIELDS = ("tokens", "terms", "heads", "offers", "low", "merit")
 
 _PATH_STEP = re.compile(r"\s*>\s*")
 
@@ -36,7 +39,12 @@ def in_label(stem: str) -> str:
 
 def spread_token(minor: int) -> str:
     """Held by every listing that has both a variant below this price and one at or above it."""
-    return f"s:{minor.bit_length()}"
+    return f"s:{_price_band(minor)}"
+
+
+def _price_band(minor: int) -> int:
+    """Each band is about 9% above the last."""
+    return int(math.log2(minor) * 8)
 
 
 def is_head(token: str) -> bool:
@@ -76,6 +84,11 @@ def variant_tokens(variant: ListingVariant) -> list[str]:
     return tokens if variant.availability == "out_of_stock" else [*tokens, BUYABLE]
 
 
+def delimited(*tokens: str) -> str:
+    """No token has a line break, so one delimited token is in delimited others only if it is one of them."""
+    return "\n" + "\n".join(tokens) + "\n"
+
+
 def document_key(shop: str, listing_id: str) -> str:
     return f"{shop}/{listing_id}"
 
@@ -95,12 +108,12 @@ def from_document(document: Document) -> Listing:
 def _search_fields(listing: Listing) -> Document:
     variants = listing.offered
     if not variants:
-        return {"terms": [], "heads": [], "offers": [], "low": 0, "merit": 0}
+        return {"tokens": "", "terms": [], "heads": [], "offers": [], "low": 0, "merit": 0}
     offers: list[Document] = [{"price": v.price.minor, "has": variant_tokens(v)} for v in variants]
     filters = [OFFERED, *(token for offer in offers for token in offer["has"])]
     low, high = min(offer["price"] for offer in offers), max(offer["price"] for offer in offers)
     if low < high:
-        filters += [spread_token(1 << bits) for bits in range(low.bit_length() - 1, high.bit_length())]
+        filters += [f"s:{band}" for band in range(_price_band(low), _price_band(high) + 1)]
     if listing.category:
         filters += category_tokens(listing.category)
     if listing.brand:
@@ -115,12 +128,15 @@ def _search_fields(listing: Listing) -> Document:
     skus = stems(" ".join(variant.sku or "" for variant in variants))
 
     shared = [*dict.fromkeys(filters), *map(in_label, labels)]
+    names = [*map(in_name, name)]
+    terms = [*shared, *dict.fromkeys(words + skus)]
     return {
+        "tokens": delimited(*names, *terms),
         "low": low,
         "merit": _merit(listing),
-        "heads": [*shared, *map(in_name, name)],
-        "terms": [*shared, *dict.fromkeys(words + skus)],
         "offers": offers,
+        "heads": shared + names,
+        "terms": terms,
     }
 
 

@@ -1,14 +1,16 @@
 """Reads candidates from the two search indexes, entering each by the rarest token that is asked for."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bson import Regex
 from cachetools import TTLCache
 
 from shophand.store import Document
-from shophand_adapters.builtin.indexing import OFFERED, in_name, is_head, spread_token
+from shophand_adapters.builtin.indexing import OFFERED, delimited, in_name, is_head, spread_token
 from shophand_adapters.builtin.shelf import Shelf
 
 Order = Literal["merit", "price_low", "price_high"]
@@ -24,6 +26,7 @@ _SORTS = {
     "price_low": [("low", 1), ("id", 1)],
     "price_high": [("low", -1), ("id", -1)],
 }
+_PROJECTION = ["id", "title", "category", "low", "merit", "offers", "tokens"]
 _counts: TTLCache[tuple[str, ...], int] = TTLCache(20_000, ttl=300)
 
 
@@ -51,12 +54,7 @@ class Lookup:
     def __init__(self, shelf: Shelf, filters: Filters, noted: Sequence[str] = ()) -> None:
         self._shelf = shelf
         self._filters = filters
-        held = [{"$in": ["$$this", "$terms"]}, {"$in": ["$$this", "$heads"]}]
-        hits = {"$filter": {"input": {"$literal": list(noted)}, "cond": {"$or": held}}}
-        self._projection = dict.fromkeys(("id", "title", "category", "low", "merit", "offers"), True) | {
-            "_id": False,
-            "hits": hits,
-        }
+        self._noted = {token: delimited(token) for token in noted}
 
     async def count(self, token: str, low: Document | None = None) -> int:
         """How many listings have a token, up to `COUNTED`. It may be minutes old, but zero never is."""
@@ -98,24 +96,23 @@ class Lookup:
             field, lead, hint = "terms", by_price, "by_price"
 
         where: Document = {field: lead} | ({"low": low} if low else {})
-        # A double negative, because the planner would otherwise pick its own token to enter the index by.
-        if lacking := [
-            {"heads" if is_head(token) else "terms": {"$ne": token}}
-            for token in rarest
-            if token not in (lead, OFFERED)
-        ]:
-            where["$nor"] = lacking
+        if others := [_pattern(token) for token in rarest if token not in (lead, OFFERED)]:
+            where["tokens"] = {"$all": others}
         if variant := self._one_variant():
             where["offers"] = {"$elemMatch": variant}
-        return await self._shelf.products.find(
+        found = await self._shelf.products.find(
             where,
-            projection=self._projection,
+            projection=_PROJECTION,
             sort=_SORTS[order],
             hint=hint,
             limit=limit,
             batch_size=limit,
             max_time_ms=QUERY_MS,
         )
+        for candidate in found:
+            held = candidate.pop("tokens")
+            candidate["hits"] = {token for token, marked in self._noted.items() if marked in held}
+        return found
 
     def _one_variant(self) -> Document:
         filters = self._filters
@@ -124,6 +121,10 @@ class Lookup:
         }
         variant: Document = {"price": bounds} if bounds else {}
         return variant | ({"has": {"$all": list(filters.variant_tokens)}} if filters.variant_tokens else {})
+
+
+def _pattern(token: str) -> Regex[str]:
+    return Regex(re.escape(delimited(token)).replace("\0", r"\x00"))
 
 
 def _is_name(token: str) -> bool:

@@ -139,7 +139,7 @@ class _Search:
         """Matches of every word: first those with all in the name, then in the labels, then anywhere."""
         if not words:
             return await self._lookup.find([], "merit", wanted)
-        anywhere = await self._lookup.find(words, "price_low", wanted)
+        anywhere = await self._lookup.find(words, "price_low", WINDOW + 1)
         if len(anywhere) <= WINDOW:
             return anywhere
         tiers = [[in_name(word) for word in words], [in_label(word) for word in words]]
@@ -149,10 +149,12 @@ class _Search:
         for tokens in tiers:
             if len(found) < wanted:
                 found |= {c["id"]: c for c in await self._lookup.find(tokens, "merit", wanted)}
+        if len(found) < wanted and len(anywhere) < wanted:
+            anywhere = await self._lookup.find(words, "price_low", wanted)
         return list((found | {candidate["id"]: candidate for candidate in anywhere}).values())[:wanted]
 
     def _relevance(self, candidate: Document) -> tuple[float, bool, int, str]:
-        hits = set(candidate["hits"])
+        hits = candidate["hits"]
         # "Ridge tent" in "Tents" is a tent, and "Tent pegs" in "Accessories" is not.
         kind = [*stems(candidate["title"])[-1:], *stems(candidate.get("category", "").rpartition(">")[2])]
         score = 0.0

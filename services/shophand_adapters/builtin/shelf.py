@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 from shophand.clock import new_id
 from shophand.errors import Refusal
-from shophand.store import Document, Filter, Scoped, Store, Table, index
+from shophand.store import Document, Filter, Scoped, Store, Table
 from shophand_adapters.builtin import indexing
 from shophand_adapters.builtin.products import Listing
 
 CATALOGS = Table("shop_catalogs")
 """One document a shop, which names the collection of its listings. Replacing a catalog is one write here."""
-PRODUCTS = Table("shop_products", [indexing.BY_PRICE, indexing.BY_MERIT, index("shop", "variants.id")])
+PRODUCTS = Table("shop_products", [indexing.BY_PRICE, indexing.BY_MERIT])
 """Small catalogs share this collection. A large one has its own, with the same indexes."""
 
 MAX_FACET_VALUES = 60
