@@ -9,6 +9,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from shophand.errors import Refusal
 from shophand.events.base import Payload
 from shophand.money import Money
 
@@ -69,7 +70,7 @@ def field_key(target: str, field: str) -> str:
 
 
 class Preview(Payload):
-    """What a request would do now. Refuse one that breaks the shop's rules, and another's with `not_found`."""
+    """What a request would do now. Refuse what breaks the shop's rules, and another's with `not_found`."""
 
     title: str
     lines: list[Line] = Field(min_length=1)
@@ -105,6 +106,11 @@ class Written(Payload):
     """Every line was written but these. Raise `Refusal` only if nothing at all was written."""
 
     refused: list[RefusedLine] = Field(default_factory=list)
+
+
+def is_unanswered(refusal: Refusal) -> bool:
+    """Whether it says only that the backend gave no clear answer. Then a write may still have happened."""
+    return refusal.code in ("unavailable", "outcome_unknown")
 
 
 class LineResult(Payload):

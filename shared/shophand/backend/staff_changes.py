@@ -95,7 +95,7 @@ class MoveStock(Payload):
 class StockChanges(Capability, name="stock_changes"):
     @operation()
     async def preview(self, caller: Caller, request: MoveStock) -> Preview:
-        """A `stock` line for each variant, with its `delta` and cost."""
+        """A `stock` line for each variant, with its `delta` and cost. Do not refuse an `after` below zero."""
         raise NotImplementedError
 
     @operation("change")

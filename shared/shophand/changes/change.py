@@ -33,7 +33,7 @@ MOVES: Mapping[Status, set[Status]] = {
     "pending": {"pending", "approved", "scheduled", "rejected", "expired"},
     "approved": {"approved", "scheduled", *_AT_THE_GATE},
     "scheduled": {"approved", "scheduled", *_AT_THE_GATE},
-    "applying": {"applied", "partly_applied", "failed", "outcome_unknown"},
+    "applying": {"applied", "partly_applied", "stale", "failed", "outcome_unknown"},
     "outcome_unknown": {"applied", "partly_applied", "failed"},
 }
 """Where each status can lead. One that is not a key is final."""
@@ -42,16 +42,16 @@ WAITING: tuple[Status, ...] = ("pending", "approved", "scheduled")
 """Nothing has been written yet, and something still may be."""
 
 BRIEF_LINES = 10
-_DIGESTED = {"shop", "id", "kind", "title", "note", "asker", "reason", "customer", "request", "lines"} | {
-    "impact",
-    "exposure",
-    "undoes",
+_DIGESTED = {
+    *("shop", "id", "kind", "asker", "customer", "request", "undoes"),
+    *("title", "note", "reason", "lines", "impact", "exposure"),
 }
 
 
 class Approval(Payload):
     """One person's yes."""
 
+    decision: Id
     by: Actor
     ui: str
     """The name of the key that signed it."""
@@ -70,6 +70,13 @@ class Needs(Payload):
     """The permission that they must hold."""
     automatic: bool = False
     """Policy stands in for the staff approver, while the change stays within its bounds."""
+
+
+class Route(Payload):
+    """How a change is written. It is fixed at the gate, so that every try cuts the same batches."""
+
+    adapter: str
+    batch: int
 
 
 class Change(Payload):
@@ -110,6 +117,7 @@ class Change(Payload):
     expires_at: AwareDatetime
     apply_at: AwareDatetime | None = None
     """When it goes to the gate by itself, once approved."""
+    route: Route | None = None
     closed_by: Actor | None = None
     """Who rejected or discarded it, or settled its unknown outcome."""
     problem: Problem | None = None
@@ -126,19 +134,32 @@ class Change(Payload):
         short = {"request": {}, "lines": self.lines[:BRIEF_LINES], "results": self.results[:BRIEF_LINES]}
         return self.model_copy(update=short)
 
+    def batches(self) -> list[list[Line]]:
+        size = self.route.batch if self.route else len(self.lines)
+        return [self.lines[start : start + size] for start in range(0, len(self.lines), size)]
+
     def applied_lines(self) -> list[Line]:
         if self.status not in ("applied", "partly_applied", "outcome_unknown"):
             return []
         not_applied = {result.key for result in self.results if result.outcome != "applied"}
         return [line for line in self.lines if line.key not in not_applied]
 
+    def awaits(self, actor: Actor) -> bool:
+        """Whether this person's yes would bring it nearer to being approved."""
+        own = actor.person == self.asker.person
+        if self.status != "pending" or actor.role == "shopper":
+            return self.status == "pending" and own and self.awaits_confirmation
+        given = self.staff_approvers
+        is_new = actor.person not in given and not (own and given)
+        return is_new and self.missing_approvers > 0 and actor.may(self.needs.role)
+
     @property
     def awaits_confirmation(self) -> bool:
-        return self.needs.confirmation and not any(self._given_by("shopper"))
+        return self.needs.confirmation and not any(by.person == self.asker.person for by in self._approvers())
 
     @property
     def staff_approvers(self) -> set[str]:
-        return self._given_by("staff")
+        return {by.person for by in self._approvers() if by.may(self.needs.role)}
 
     @property
     def missing_approvers(self) -> int:
@@ -148,5 +169,5 @@ class Change(Payload):
     def has_approvals(self) -> bool:
         return not self.awaits_confirmation and not self.missing_approvers
 
-    def _given_by(self, role: str) -> set[str]:
-        return {a.by.person for a in self.approvals if a.by.role == role and a.digest == self.digest}
+    def _approvers(self) -> list[Actor]:
+        return [approval.by for approval in self.approvals if approval.digest == self.digest]

@@ -13,6 +13,7 @@ from shophand.changes.limits import Limit
 from shophand.discovery import declared_in
 from shophand.errors import Refusal, SetupError
 from shophand.identity import Actor
+from shophand.settings.approval import Rules
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +40,7 @@ class Kind(Generic[R]):
     reads_back: bool = False
     """Once written, previewing the same request shows the new values as `before`."""
     safe_to_retry: bool = False
-    """A write whose answer was lost may be sent again if it reads back as not done. Never so for a payment."""
+    """A write whose answer was lost may be sent again if it reads back as not done. Never for a payment."""
 
     def __post_init__(self) -> None:
         write = operation_of(self.apply)
@@ -58,6 +59,9 @@ class Kind(Generic[R]):
         if actor.role == "shopper":
             return self.shoppers and not actor.guest
         return self.permission is not None and actor.may(self.permission)
+
+    def approver_under(self, rules: Rules) -> str:
+        return rules.policy_of(self.name).role or self.approver
 
     def locks(self, lines: Sequence[Line]) -> set[str]:
         return {field_key(line.target, field) for line in lines for field in (line.field, *self.also_locks)}

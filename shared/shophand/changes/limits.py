@@ -1,4 +1,4 @@
-"""Limits on the state that a change would leave behind. They are pure: the approval service keeps the counters.
+"""Limits on the state that a change would leave behind. They are pure: approval keeps the counters.
 
 A limit is judged at staging, and again in the transaction that starts the write.
 """
@@ -13,7 +13,7 @@ from operator import mul
 
 from shophand.backend.changes import Line, Value, field_key
 from shophand.errors import Refusal
-from shophand.money import Money
+from shophand.money import Money, minor_unit
 from shophand.settings.approval import Limits
 
 
@@ -30,7 +30,7 @@ class Claim:
 
     counter: str
     check: Callable[[Sequence[Fraction]], None]
-    """Given what the window's earlier changes recorded, oldest first, raises `Refusal` if this is too much."""
+    """Given what the window's earlier changes recorded, oldest first, raises `Refusal` if it is too much."""
     amount: Fraction | None = None
     """What to record; nothing if the counter is only read."""
     line: str | None = None
@@ -119,10 +119,13 @@ def _lowered(proposal: Proposal) -> Iterable[tuple[Line, Money]]:
             yield line, min(line.facts.lowest or after, after)
 
 
-def _lines(proposal: Proposal) -> None:
-    count, most = len(proposal.lines), proposal.limits.max_lines
-    if count > most:
+def check_line_count(count: int, limits: Limits) -> None:
+    if count > (most := limits.max_lines):
         raise over("max_lines", f"The change has {count:,} lines; the most is {most:,}. Split it")
+
+
+def _lines(proposal: Proposal) -> None:
+    check_line_count(len(proposal.lines), proposal.limits)
 
 
 def _protected(proposal: Proposal) -> None:
@@ -160,17 +163,15 @@ def _stacked_discount(proposal: Proposal) -> Iterable[Claim]:
 
     def claim(line: Line, listed: Fraction, paid: Money) -> Claim:
         def check(ratios: Sequence[Fraction]) -> None:
-            # Half a cent of rounding must not refuse a discount of exactly the limit.
             highest = max(_held_before(listed, ratios))
-            least = Money.from_minor(1, paid.currency) * int(highest * (100 - Fraction(most)) / 100 / unit)
-            if paid < least:
+            # Rounded down to the minor unit, so that a discount of exactly the limit passes.
+            if paid.minor < highest * (100 - Fraction(most)) / 100 // Fraction(minor_unit(paid.currency)):
                 off = plain(round((1 - Fraction(paid.amount) / highest) * 100, 1))
                 raise over(
                     "stacked_discount_percent",
                     f"{line.label} would sell for {paid}, {off}% off in all; the most is {plain(most)}%",
                 )
 
-        unit = Fraction(Money.from_minor(1, paid.currency).amount)
         return Claim(f"price_move_percent|{field_key(line.target, 'price')}", check)
 
     for line, paid in _lowered(proposal):

@@ -1,13 +1,11 @@
 """Staging a change, deciding on it, and the only road to a write that moves money."""
 
-import hashlib
 from typing import Any, Literal
 
-import orjson
 from pydantic import Field
 
 from shophand.changes.change import Change
-from shophand.clock import Id
+from shophand.clock import Id, derived_id
 from shophand.events.base import Event, Request, Topic
 from shophand.events.conversation import Locale
 from shophand.identity import Actor, Name
@@ -32,8 +30,7 @@ class NewChangeRequest(ChangeRequest):
     @property
     def change(self) -> str:
         """The id that the new change gets."""
-        origin = orjson.dumps([self.shop, self.actor.person, self.conversation, self.call])
-        return "chg_" + hashlib.sha256(origin).hexdigest()[:24]
+        return "chg_" + derived_id(self.shop, self.actor.person, self.conversation or "", self.call)
 
 
 class StageRequested(NewChangeRequest):

@@ -30,16 +30,16 @@ class Policy(Section):
     auto_max_percent: Percent | None = None
     """With `auto`: how far automatic changes may move one amount within the window."""
     auto_max_impact: Amount | None = None
-    """With `auto`: the most money that automatic changes may move within the window, by shop or by shopper."""
+    """With `auto`: the most money that automatic changes may move within the window, per shop or shopper."""
     second_approver_above: Amount | None = None
-    """A change that moves more money, or an unknown amount, needs a second approver who did not ask for it."""
+    """Moving more money, or an unknown amount, needs a second approver who did not ask for the change."""
 
     @model_validator(mode="after")
     def _auto_has_bounds(self) -> Self:
         bounded = (self.auto_max_lines, self.auto_max_percent, self.auto_max_impact) != (None, None, None)
         if (self.action == "auto") != bounded:
             raise ValueError(
-                'action = "auto" goes with at least one of auto_max_lines, auto_max_percent and auto_max_impact'
+                'action = "auto" goes with one or more of auto_max_lines, auto_max_percent, auto_max_impact'
             )
         return self
 
@@ -76,14 +76,17 @@ class Rules(Section):
     """By kind of change."""
     limits: Limits = Limits()
 
+    def policy_of(self, kind: str) -> Policy:
+        return self.policy.get(kind) or Policy()
+
 
 class ApprovalSettings(Rules):
     keys: dict[Slug, Annotated[SecretStr, Field(min_length=32)]] = Field(default_factory=dict)
-    """The key with which each approval UI signs decisions, by name; ours is `gateway`. Never give the agent one."""
+    """Each approval UI's key for signing decisions, by name; ours is `gateway`. Never give the agent one."""
     shops: dict[Slug, Rules] = Field(default_factory=dict)
     """One shop's own policies and limits, over those above."""
     expires_after: Period = DAY
-    """Seconds for which a change can be approved and applied, counted from its staging or its scheduled time."""
+    """Seconds in which a change can be approved and applied, from its staging or its scheduled time."""
     max_schedule: Period = 90 * DAY
     """The most seconds ahead that a change can be scheduled."""
     max_open: PositiveInt = 200

@@ -1,0 +1,1 @@
+"""The change ledger, its policy, and the gate on `apply_change`."""
