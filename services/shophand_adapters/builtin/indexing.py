@@ -3,7 +3,7 @@
 Two multikey indexes do the work. `terms` holds every word and filter token, in order of price. `heads`
 leaves out the description's words, and is in order of merit. A listing that is not offered has no terms.
 A query enters an index by one token and looks for its others in `tokens`, which has them all as one string:
-MongoDB searches a string several times faster than an array.
+were they checked in the arrays, the planner would pick its own token to enter by, and not the rarest.
 """
 
 import math
