@@ -46,6 +46,8 @@ async def on_kafka(settings: Settings, folder: DataDir, catalog: Catalog | None)
             own = settings.changed(telemetry={"host": LOOPBACK, "port": port})
             command = [*_SERVE, name, "--drain", "0", "--dev-model", model.name]
             started[port] = stack.enter_context(child(name, command, logs, environment_for(name, own)))
+        for process in started.values():
+            stack.callback(process.ask_to_stop)  # So that they stop together, not one after another.
         for port, process in started.items():
             await _until_ready(process, port)
         yield Stack(settings, model.words)

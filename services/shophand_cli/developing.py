@@ -8,6 +8,8 @@ import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from typer import Exit
+
 from shophand import telemetry
 from shophand.errors import SetupError
 from shophand.settings import load_settings
@@ -19,7 +21,7 @@ from shophand_cli.terminal import note, say
 
 
 async def develop(data_dir: Path | None, port: int | None, catalog: Catalog | None, *, kafka: bool) -> None:
-    """Runs until it is cancelled. Raises `SetupError` if it cannot start, or when a child process dies."""
+    """Runs until it is cancelled or a child process dies. Raises `SetupError` if it cannot start."""
     settings, folder = load_settings(), DataDir(data_dir)
     if settings.gateway.host != LOOPBACK:
         note(f"dev listens on {LOOPBACK} only. gateway.host is for `shophand serve gateway`.")
@@ -48,9 +50,14 @@ async def develop(data_dir: Path | None, port: int | None, catalog: Catalog | No
         )
         _greet(stack, kafka)
         resources.callback(note, "Stopping")
-        while True:
-            check_children()
-            await asyncio.sleep(0.25)
+        try:
+            while True:
+                check_children()
+                await asyncio.sleep(0.25)
+        except SetupError as death:
+            # Said at once: without its database, the rest takes a while to stop.
+            note(f"Error: {death}", "red")
+            raise Exit(1) from None
 
 
 def _greet(stack: Stack, kafka: bool) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from shophand_cli import wiring
-from shophand_cli.lifetime import run
+from shophand_cli.lifetime import interruptible, run
 
 
 def command(
@@ -43,7 +43,8 @@ async def _serve(service: str, adapters: list[str] | None, drain: float, dev_mod
     if dev_model and settings.gateway.host != LOOPBACK:
         raise SetupError(f"--dev-model belongs to `shophand dev`, which listens on {LOOPBACK} only.")
     telemetry.configure(service, settings.telemetry)
-    wiring.load([service])
+    with interruptible():
+        wiring.load([service])
     async with (
         open_probes(settings.telemetry) as probes,
         open_runtime(settings, service, kafka=True) as runtime,

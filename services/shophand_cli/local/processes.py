@@ -22,9 +22,18 @@ class Child:
 
     def check(self) -> None:
         """Raise `SetupError`, with the end of its log, if the process has stopped."""
-        if self.process.poll() is not None:
-            last = self.log.read_text(errors="replace").strip().splitlines()[-3:]
-            raise SetupError("\n".join([f"{self.name} stopped. The end of {self.log}:", *last])[:2000])
+        status = self.process.poll()
+        if status is None:
+            return
+        if status > 128:
+            raise SetupError(f"{self.name} stopped: signal {status - 128} killed it. Its log is {self.log}.")
+        last = self.log.read_text(errors="replace").strip().splitlines()[-3:]
+        raise SetupError("\n".join([f"{self.name} stopped. The end of {self.log}:", *last])[:2000])
+
+    def ask_to_stop(self) -> None:
+        """Does not wait. Closing the pipe is what tells the tether."""
+        assert self.process.stdin
+        self.process.stdin.close()
 
     def wait_until(self, ready: Callable[[], bool], seconds: float = 120) -> None:
         deadline = time.monotonic() + seconds
@@ -64,7 +73,8 @@ def child(
             yield started
         finally:
             _children.remove(started)
-            process.communicate()
+            started.ask_to_stop()
+            process.wait()
 
 
 def check_children() -> None:

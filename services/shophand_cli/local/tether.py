@@ -26,7 +26,8 @@ def main(lock: str, *command: str) -> None:
             child.kill()
 
         threading.Thread(target=stop_with_parent, daemon=True).start()
-        sys.exit(child.wait())
+        status = child.wait()
+        sys.exit(status if status >= 0 else 128 - status)
 
 
 if __name__ == "__main__":

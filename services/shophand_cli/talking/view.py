@@ -1,6 +1,8 @@
 """Draws a turn's events. What is settled is printed; on a terminal, the rest is redrawn below it."""
 
-from typing import Self
+import logging
+import sys
+from typing import Self, TextIO
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -8,7 +10,7 @@ from rich.spinner import Spinner
 
 from shophand_cli.cards import draw
 from shophand_cli.talking.turn import Json
-from shophand_cli.terminal import plain
+from shophand_cli.terminal import err, plain
 
 Content = str | Json
 
@@ -22,18 +24,25 @@ class View:
         self._mid_line = False
         self._spinner = Spinner("dots", style="dim")
         self._live = Live(
-            console=console, get_renderable=self._unsettled, transient=True, refresh_per_second=20
+            console=console,
+            get_renderable=self._unsettled,
+            transient=True,
+            redirect_stderr=err.is_terminal,
+            refresh_per_second=20,
         )
 
     def __enter__(self) -> Self:
         if self._console.is_interactive:
             self._live.start()
+            _log_to(sys.stderr)  # Rich has replaced it with a stream that prints above the moving part.
         return self
 
     def __exit__(self, *_: object) -> None:
         self._print_settled(everything=True)
         self._end_line()
-        self._live.stop()
+        if self._live.is_started:
+            self._live.stop()
+            _log_to(sys.stderr)
 
     def take(self, event: Json) -> None:
         match event:
@@ -110,6 +119,12 @@ class View:
             elif isinstance(content, dict) and not printed:
                 shown += [plain(""), draw(content["card"])]
         return Group(*shown, self._spinner)
+
+
+def _log_to(stream: TextIO) -> None:
+    for handler in logging.getLogger().handlers:
+        if type(handler) is logging.StreamHandler:
+            handler.setStream(stream)
 
 
 def _still_holds(shown: Content, now: Content | None) -> bool:
