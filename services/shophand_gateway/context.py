@@ -10,6 +10,7 @@ from shophand.runtime import Runtime
 from shophand.settings.gateway import GatewaySettings
 from shophand.tokens import Verifier
 from shophand_gateway.rates import Rates
+from shophand_gateway.streaming.changes import ChangeFeed
 from shophand_gateway.streaming.hub import Hub
 
 
@@ -29,6 +30,7 @@ class Context:
     verifier: Verifier
     rates: Rates
     hub: Hub
+    changes: ChangeFeed
     dev: DevInfo | None
 
     @property

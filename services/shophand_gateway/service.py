@@ -17,6 +17,7 @@ from shophand.tokens import Verifier
 from shophand_gateway.app import new_app
 from shophand_gateway.context import Context, DevInfo
 from shophand_gateway.rates import COUNTERS, Rates
+from shophand_gateway.streaming.changes import ChangeFeed
 from shophand_gateway.streaming.hub import Hub
 
 __all__ = ["DevInfo", "Gateway", "start"]
@@ -40,6 +41,7 @@ async def start(runtime: Runtime, routes: Routes, *, dev: DevInfo | None = None)
         verifier=Verifier(runtime.settings),
         rates=Rates(runtime.store, settings.rate, settings.secret.get_secret_value()),
         hub=hub,
+        changes=ChangeFeed(runtime),
         dev=dev,
     )
     gateway = Gateway(context, listener)
