@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from shophand.backend.address import Address
 from shophand.backend.changes import Approved, Preview, Written
 from shophand.backend.contract import Caller, Capability, Nothing, operation
 from shophand.events.base import Payload
@@ -22,30 +23,10 @@ PaymentLabel = Annotated[str, AfterValidator(_last_four_only)]
 """Such as `Visa ••4242`. A run of eight or more digits is cut to its last four before it leaves the adapter."""
 
 
-class Address(Payload):
-    name: str = ""
-    """The recipient."""
-    line1: str
-    line2: str = ""
-    city: str
-    region: str = ""
-    """The state, province or county."""
-    postal_code: str = ""
-    country: str
-
-    def __str__(self) -> str:
-        town = " ".join(filter(None, [self.region, self.postal_code]))
-        return ", ".join(filter(None, [self.name, self.line1, self.line2, self.city, town, self.country]))
-
-
 def _fit_for_a_label(address: Address) -> Address:
     for field, text in address:
-        if len(text) > 100:
-            raise ValueError(f"{field} has more than 100 characters")
         if text != " ".join(visible(text).split()):
             raise ValueError(f"{field} must be one line of visible text, with single spaces")
-        if not text and Address.model_fields[field].is_required():
-            raise ValueError(f"{field} is empty")
     return address
 
 

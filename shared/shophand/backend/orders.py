@@ -10,10 +10,11 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
+from shophand.backend.address import Address
 from shophand.backend.catalog import Link
 from shophand.backend.changes import Approved, Preview, Written
 from shophand.backend.contract import Caller, Capability, Effect, M, operation
-from shophand.backend.customer import Address, BackendId, NewAddress, PaymentLabel
+from shophand.backend.customer import BackendId, NewAddress, PaymentLabel
 from shophand.errors import Refusal
 from shophand.events.base import Payload
 from shophand.money import Money
