@@ -3,7 +3,7 @@
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from pydantic import AwareDatetime, StrictBool
+from pydantic import AwareDatetime, BaseModel, StrictBool
 
 from shophand.changes.change import Change
 from shophand.changes.ledger import Ledger
@@ -38,11 +38,11 @@ class Remembered(Payload):
     """Newest first. Empty when the state is `off` or `guest`."""
 
 
-class Correction(Payload):
+class Correction(BaseModel):
     value: Value
 
 
-class Consent(Payload):
+class Consent(BaseModel):
     remember: StrictBool
 
 

@@ -1,0 +1,1 @@
+"""Extracts, corrects and erases typed facts about a person."""

@@ -1,0 +1,73 @@
+"""What reading memory adds to a turn: `python -m tests.bench.memory_read [FACTS_IN_ALL] [FACTS_OF_THE_PERSON]`.
+
+It needs `mongodb.url`, and works in a database of its own, which it drops.
+"""
+
+import asyncio
+import random
+import statistics
+import sys
+import time
+
+from shophand.clock import new_id
+from shophand.memory.facts import FACTS
+from shophand.memory.reading import Memory
+from shophand.settings import load_settings
+from shophand.store import open_store
+from tests.memory.harness import fact
+
+WORDS = [f"word{n}x" for n in range(1500)]
+CATEGORIES = ["constraint"] * 1 + ["size"] * 4 + ["household"] * 15 + ["preference"] * 70 + ["plan"] * 10
+READS = 500
+
+
+def some_words(chance, count):
+    """A few words are in most facts and most messages, as in a real language."""
+    return chance.choices(WORDS, [1 / (rank + 10) for rank in range(len(WORDS))], k=count)
+
+
+def facts_for(chance, person, count, cues):
+    made = (
+        fact(
+            f"key_{n}", " ".join(some_words(chance, 3)), CATEGORIES[n % 100], some_words(chance, cues), ago=n
+        )
+        for n in range(count)
+    )
+    return [it.document(person) for it in made]
+
+
+async def main(total=1_000_000, own=500):
+    chance, settings = random.Random(1), load_settings().changed(mongodb={"database": f"bench_{new_id()}"})
+    async with open_store(settings.mongodb) as store:
+        try:
+            facts, others = store.of(FACTS, "demo"), facts_for(chance, "", 20, cues=2)
+            for first in range(0, (total - own) // 20, 500):
+                people = range(first, min(first + 500, (total - own) // 20))
+                await facts.insert(
+                    *(
+                        it | {"_id": f"{n}/{it['key']}", "person": f"shopper:{n}"}
+                        for n in people
+                        for it in others
+                    )
+                )
+            await facts.insert(*facts_for(chance, "shopper:ann", own, cues=24))
+            await store.prepare(FACTS)
+            memory = Memory(store, "demo", "shopper:ann")
+            held = [it.version for it in (await memory.recall(settings.memory, WORDS[0])).needed]
+            reads, pings = [], []
+            for _ in range(READS):
+                text, began = " ".join(some_words(chance, 6)), time.perf_counter()
+                await memory.recall(settings.memory, text, held)
+                reads.append(time.perf_counter() - began)
+                await store.command("ping")
+                pings.append(time.perf_counter() - began - reads[-1])
+            print(f"{await facts.count({}):,} facts, {own} of them the person's, {READS} reads")
+            for name, times in (("read", reads), ("bare round trip", pings)):
+                cuts = statistics.quantiles(times, n=20)
+                print(f"{name}: median {cuts[9] * 1000:.2f} ms, p95 {cuts[18] * 1000:.2f} ms")
+        finally:
+            await store.command("dropDatabase")
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*map(int, sys.argv[1:])))
