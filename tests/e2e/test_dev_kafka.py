@@ -54,6 +54,6 @@ def test_a_plain_aiokafka_script_sends_a_turn_and_reads_the_answer(dev, owner):
 def test_when_a_service_dies_dev_names_it_and_stops_the_rest(dev):
     """Keep this test last."""
     dev.child("serve", "agent").kill()
-    assert "Error: agent stopped" in dev.process.communicate()[1]
+    assert "Error: agent stopped: signal 9" in dev.process.communicate()[1]
     assert dev.process.returncode == 1
     assert not alive(dev.children)

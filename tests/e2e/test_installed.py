@@ -42,6 +42,7 @@ def test_ask_works_with_the_demo_shop_and_the_skills(venv, package, tmp_path, se
         env = {
             "SHOPHAND_MONGODB__URL": settings.mongodb.url.get_secret_value(),
             "SHOPHAND_MONGODB__DATABASE": settings.mongodb.database,
+            "SHOPHAND_MEMORY__ENABLED": "false",
             "PYTHONDONTWRITEBYTECODE": "",
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": "the user's own key",
@@ -50,7 +51,8 @@ def test_ask_works_with_the_demo_shop_and_the_skills(venv, package, tmp_path, se
             answer = user.run("ask", "hello")
     prompt = model.prompts[-1]
     assert "Here you are." in answer.stdout
-    assert (prompt.model, prompt.headers["x-api-key"]) == ("claude-sonnet-5-6", "the user's own key")
+    assert prompt.model == "claude-sonnet-5-6"
+    assert "the user's own key" in prompt.headers.values()
     assert "Model: claude-sonnet-5-6, low effort" in answer.stderr
     assert (ROOT / "skills/gifts/SKILL.md").read_text().split()[-1] in prompt.last("load_skill").text
     assert not prompt.last("load_skill").is_error

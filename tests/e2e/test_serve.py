@@ -7,10 +7,11 @@ import uuid
 import pytest
 
 from shophand_cli.groundwork import Catalog
+from shophand_cli.secret_settings import environment_for
 from shophand_evals.standin import ByRound, Call, Reply, Wait
 from tests.e2e import stalling_backend
 from tests.e2e.harness import cart_lines, catalog_in, read_until
-from tests.support.processes import Gate, cluster, own_kafka_settings, stand_in, until
+from tests.support.processes import Gate, User, cluster, own_kafka_settings, stand_in, until
 
 pytestmark = pytest.mark.timeout(240)
 
@@ -67,14 +68,6 @@ def cart_of(shopper, model):
     return cart_lines(shopper.events("ask", "my cart", *shopper.there))
 
 
-def stall_after_the_write(running, shopper, model):
-    model.driver = ByRound(SEARCH, add, "It is in your cart.")
-    (running.folder / "stall").touch()
-    asking = shopper.start("ask", "green gloves", *shopper.there)
-    until((running.folder / "stalled").exists)
-    return asking
-
-
 def test_every_service_answers_its_probes_and_logs_only_json(running):
     for service in running.values():
         assert [service.get(path)[0] for path in ("/healthz", "/readyz")] == [200, 200]
@@ -82,28 +75,37 @@ def test_every_service_answers_its_probes_and_logs_only_json(running):
         assert "ready" in [json.loads(line)["event"] for line in service.log.splitlines()]
 
 
-def test_the_agent_is_killed_between_a_write_and_its_result_and_the_cart_holds_one_add(
-    running, shopper, model
+@pytest.mark.parametrize("victim", ["agent", "adapters"])
+def test_after_kill_9_between_a_write_and_its_answer_the_turn_finishes_with_one_add(
+    victim, running, shopper, model
 ):
-    asking = stall_after_the_write(running, shopper, model)
-    running["agent"].kill()
+    model.driver = ByRound(SEARCH, add, "It is in your cart.")
+    (running.folder / "stall").touch()
+    asking = shopper.start("ask", "green gloves", *shopper.there)
+    until((running.folder / "stalled").exists)
+    running[victim].kill()
     (running.folder / "stalled").unlink()
-    running["agent"].start()
+    running[victim].start()
     assert finished(asking).count("It is in your cart.") == 1
     assert [prompt.round for prompt in model.prompts] == [0, 1, 2]
     assert not model.prompts[-1].last("add_to_cart").is_error
     assert cart_of(shopper, model) == ONE_ADD
 
 
-def test_the_adapter_is_killed_between_a_write_and_its_answer_and_the_cart_holds_one_add(
-    running, shopper, model
-):
-    asking = stall_after_the_write(running, shopper, model)
-    running["adapters"].kill()
-    (running.folder / "stalled").unlink()
-    running["adapters"].start()
-    assert "It is in your cart." in finished(asking)
-    assert not model.prompts[-1].last("add_to_cart").is_error
+def test_a_frozen_agent_loses_its_turn_to_another_and_adds_nothing_when_it_wakes(running, shopper, model):
+    gate, frozen = Gate(), running["agent"]
+    model.driver = ByRound(
+        SEARCH, lambda prompt: Reply(*add(prompt).blocks, Wait(gate)), "It is in your cart."
+    )
+    asking = shopper.start("ask", "green gloves", *shopper.there)
+    until(lambda: gate.arrivals)
+    frozen.freeze()
+    gate.open()  # The frozen process now has a whole `add_to_cart` waiting in its socket.
+    other = running.add("agent", "other")
+    assert finished(asking).count("It is in your cart.") == 1
+    frozen.thaw()
+    running.pop("other")
+    other.kill()
     assert cart_of(shopper, model) == ONE_ADD
 
 
@@ -127,6 +129,13 @@ def test_ctrl_c_in_chat_cancels_the_turn_and_the_chat_goes_on(shopper, model):
     chat.send_signal(signal.SIGINT)
     stdout, stderr = chat.communicate("fast\n")
     assert ("Cancelled." in stderr, "Quick." in stdout, chat.returncode) == (True, True, 0)
+
+
+def test_serve_names_what_is_missing_and_never_falls_back_to_the_demo_model(running, tmp_path):
+    keyless = running.settings.changed(model={"base_url": None, "api_key": None})
+    with User(tmp_path, env=environment_for("agent", keyless)) as operator:
+        assert "Error: Set ANTHROPIC_API_KEY" in operator.run("serve", "agent", status=1).stderr
+        assert "no adapter 'erp'" in operator.run("serve", "adapters", "--adapter", "erp", status=1).stderr
 
 
 def test_on_sigterm_the_agent_turns_unready_and_finishes_its_turn(running, shopper, model):

@@ -22,11 +22,17 @@ from tempfile import TemporaryDirectory
 import aiohttp
 import uvloop
 
-from shophand_evals.standin import ByRound, StandIn
+from shophand_evals.standin import Demo, Prompt, Reply, StandIn
 
 _SHOPHAND = (sys.executable, "-m", "shophand_cli")
+_DEMO = Demo()
 _WARM_UP = 100
 _TURNS_IN_A_CONVERSATION = 4
+
+
+def _instant(prompt: Prompt) -> Reply | str:
+    """Memory stays on, as it is by default; the demo driver answers its structured calls."""
+    return _DEMO(prompt) if prompt.schema else "Hello there."
 
 
 @asynccontextmanager
@@ -75,7 +81,7 @@ async def _turn(session: aiohttp.ClientSession, conversation: str) -> float:
 
 async def _measure(kafka: bool, turns: int) -> None:
     times: dict[str, list[float]] = {"first turn": [], "later turn": []}
-    async with StandIn(ByRound("Hello there."), record=False) as model, _dev(model.url, kafka) as session:
+    async with StandIn(_instant, record=False) as model, _dev(model.url, kafka) as session:
         for number in range(_WARM_UP + turns):
             if first := number % _TURNS_IN_A_CONVERSATION == 0:
                 conversation = uuid.uuid4().hex
