@@ -1,5 +1,6 @@
 """Staged changes. A tool can stage one, show it, take it to the gate or withdraw it. None can approve it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,7 @@ from shophand.cards.changes import change_card
 from shophand.changes.change import WAITING, Change, Status
 from shophand.changes.client import ApprovalClient
 from shophand.changes.kind import Kind as ChangeKind
+from shophand.changes.kind import all_kinds
 from shophand.changes.ledger import Ledger
 from shophand.changes.wording import spell, status_text
 from shophand.events.changes import (
@@ -24,7 +26,7 @@ from shophand.events.conversation import ChangeReported
 from shophand_agent.context import ToolContext
 from shophand_agent.refs import Kind, Ref, RefTo
 from shophand_agent.results import Result
-from shophand_agent.tools import EVERYONE, STAFF, Args, Loaded, Presentation, Toolkit, tool
+from shophand_agent.tools import EVERYONE, STAFF, Args, Loaded, Presentation, Tool, Toolkit, tool
 from shophand_agent.words import Line
 
 CHANGE = Kind("c", "change")
@@ -149,7 +151,15 @@ async def undo_change(turn: ToolContext, args: Undo) -> Result:
     return await _ask(turn, UndoRequested(**_new(turn, args.reason), undoes=args.change.id))
 
 
+def _offered(*tools: Tool) -> Iterator[Tool]:
+    """Each role gets them only in a shop that has some kind of change for that role."""
+    for role in EVERYONE:
+        usable = {kind.capability for kind in all_kinds().values() if role == "staff" or kind.shoppers}
+        any_of = "|".join(sorted(usable))
+        yield from (replace(it, roles=(role,), needs=(any_of,)) for it in tools if role in it.roles)
+
+
 CHANGES = Toolkit(
-    [show_change, list_changes, apply_change, discard_change, undo_change],
+    list(_offered(show_change, list_changes, apply_change, discard_change, undo_change)),
     reactions={ChangeReported: lambda news: Loaded(show_change.name, {"change": CHANGE(news.change)})},
 )

@@ -42,10 +42,13 @@ WAITING: tuple[Status, ...] = ("pending", "approved", "scheduled")
 """Nothing has been written yet, and something still may be."""
 
 BRIEF_LINES = 10
-_DIGESTED = {
-    *("shop", "id", "kind", "asker", "customer", "request", "undoes"),
-    *("title", "note", "reason", "lines", "impact", "exposure"),
+_DIGESTED: dict[str, Any] = {
+    **dict.fromkeys(("shop", "id", "kind", "title", "note", "reason", "customer", "request"), True),
+    **dict.fromkeys(("impact", "exposure", "undoes"), True),
+    "asker": {"id", "role", "seller"},
+    "lines": {"__all__": {"target", "field", "label", "before", "after", "delta", "refund", "charge"}},
 }
+"""Approval UIs compute the digest too, so this is part of the public API."""
 
 
 class Approval(Payload):
@@ -127,7 +130,7 @@ class Change(Payload):
 
     def current_digest(self) -> str:
         """Equal to `digest` unless the record was altered. Needs the whole change, not a brief copy."""
-        content = self.model_dump(mode="json", include=_DIGESTED, exclude_defaults=True)
+        content = self.model_dump(mode="json", include=_DIGESTED, exclude_none=True)
         return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
     def brief(self) -> Self:

@@ -1,0 +1,102 @@
+"""Times staging, applying and listing changes: `python -m tests.bench.changes [--changes N]`.
+
+It needs `mongodb.url`, and uses Kafka too if `kafka.servers` is set. The shop is the tests' own small one.
+"""
+
+import argparse
+import asyncio
+import operator
+import statistics
+import time
+from datetime import timedelta
+
+from shophand.changes.kind import all_kinds
+from shophand.changes.ledger import CHANGES
+from shophand.clock import new_id
+from shophand.identity import Actor
+from shophand.settings import Settings, load_settings
+from tests.approval.office import ANN, open_office, prices, restock, staff
+from tests.approval.shop import THINGS, install_refunds
+
+
+async def timed(name, work, times=7):
+    wall, cpu = [], time.process_time()
+    for turn in range(times):
+        began = time.perf_counter()
+        await work(turn)
+        wall.append((time.perf_counter() - began) * 1000)
+    spent = (time.process_time() - cpu) * 1000 / times
+    print(f"{name:<46} median {statistics.median(wall):6.0f} ms, worst {max(wall):6.0f}, CPU {spent:5.0f}")
+
+
+async def fill_ledger(office, total):
+    """Copies of one real record: mostly applied, of every kind, by 500 people of 50 sellers."""
+    records, kinds = office.runtime.store.of(CHANGES, "demo"), list(all_kinds())
+    done = await office.do(restock(a=1, b=1, c=1))
+    model = await records.find_one({"_id": done.id}, projection={"outbox": 0})
+
+    def copy(n):
+        when, change = done.created_at - timedelta(minutes=n), f"chg_{n:024}"
+        status = "pending" if n % 97 == 0 else "outcome_unknown" if n % 20_011 == 0 else "applied"
+        who = {"person": f"staff:{n % 500}", "seller": f"s{n % 50}", "kind": kinds[n % len(kinds)]}
+        position = f"{when:%Y%m%d%H%M%S%f}-{change}"
+        return model | who | {"_id": change, "id": change, "status": status, "position": position}
+
+    for start in range(0, total, 5000):
+        await records.insert(*map(copy, range(start, min(start + 5000, total))))
+    return copy(total * 9 // 10)["position"]
+
+
+async def measure(office, total):
+    deep = await fill_ledger(office, total)
+    things = [{"target": f"variant:v{n}", "price": "100", "cost": "40"} for n in range(7000)]
+    await office.runtime.store.command(
+        "createIndexes", THINGS.name, indexes=[{"key": {"target": 1}, "name": "t"}]
+    )
+    await office.runtime.store.of(THINGS, "demo").insert(*things)
+    staged = []
+
+    async def stage(turn):
+        staged.append(await office.stage(prices(**{f"v{turn * 1000 + n}": 90 for n in range(1000)})))
+
+    async def apply(turn):
+        assert (await office.decide(staged[turn], apply=True)).status == "applying"
+        while (await office.ledger.record("demo", staged[turn].id, brief=True)).status == "applying":  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        assert len(await office.shop.effects(staged[turn].id)) == 1000
+
+    await timed("stage 1 line", lambda _: office.stage(restock(a=1)))
+    await timed("stage 1,000 lines", stage)
+    lists = {
+        "inbox": (ANN, {"statuses": ["pending"]}),
+        "history": (ANN, {}),
+        "history, nine tenths down": (ANN, {"after": deep}),
+        "a rare status": (ANN, {"statuses": ["outcome_unknown", "partly_applied"]}),
+        "one permission's inbox": (staff("kim", "stock"), {"statuses": ["pending"]}),
+        "a seller's history": (staff("nia", seller="s7"), {}),
+        "a seller with no changes": (staff("nia", seller="new"), {}),
+        "one person's own": (staff("7"), {"own": True}),
+        "a shopper with no changes": (Actor(id="new"), {}),
+    }
+    for name, (who, query) in lists.items():
+        await timed(f"list {name}", lambda _, w=who, q=query: office.ledger.page("demo", w, **q))
+    await timed("approve and apply 1,000 lines", apply, times=3)
+
+
+async def main(total):
+    given, name = load_settings(), f"bench_{new_id()[:12]}"
+    kafka = {"servers": given.kafka.servers, "prefix": f"{name}.", "partitions": 1}
+    settings = Settings().changed(mongodb={"url": given.mongodb.url, "database": name}, kafka=kafka)
+    install_refunds(operator.setitem)
+    async with open_office(settings) as office:
+        print(f"{total:,} changes in the ledger, on {'Kafka' if given.kafka.servers else 'the embedded bus'}")
+        try:
+            await measure(office, total)
+        finally:
+            await office.runtime.store.command("dropDatabase")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--changes", type=int, default=100_000)
+    asyncio.run(main(parser.parse_args().changes))
