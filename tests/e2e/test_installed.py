@@ -52,7 +52,7 @@ def test_ask_works_with_the_demo_shop_and_the_skills(venv, package, tmp_path, se
     prompt = model.prompts[-1]
     assert "Here you are." in answer.stdout
     assert prompt.model == "claude-sonnet-5-6"
-    assert "the user's own key" in prompt.headers.values()
+    assert prompt.headers["Authorization"] == "Bearer the user's own key"
     assert "Model: claude-sonnet-5-6, low effort" in answer.stderr
     assert (ROOT / "skills/gifts/SKILL.md").read_text().split()[-1] in prompt.last("load_skill").text
     assert not prompt.last("load_skill").is_error

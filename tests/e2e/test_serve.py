@@ -133,7 +133,7 @@ def test_ctrl_c_in_chat_cancels_the_turn_and_the_chat_goes_on(shopper, model):
 
 def test_serve_names_what_is_missing_and_never_falls_back_to_the_demo_model(running, tmp_path):
     keyless = running.settings.changed(model={"base_url": None, "api_key": None})
-    with User(tmp_path, env=environment_for("agent", keyless)) as operator:
+    with User(tmp_path, env=environment_for("agent", keyless) | running.env) as operator:
         assert "Error: Set ANTHROPIC_API_KEY" in operator.run("serve", "agent", status=1).stderr
         assert "no adapter 'erp'" in operator.run("serve", "adapters", "--adapter", "erp", status=1).stderr
 
