@@ -94,7 +94,7 @@ async def test_relevance_crosses_wording_and_language_and_follows_the_page(setti
         expected = []
         for text, page, new in [
             ("snacks for the kids", None, "hates raisins"),
-            ("какой размер обуви взять?", None, "wide feet"),
+            ("какой размер обуви взять? " + " ".join(map(str, range(20))), None, "wide feet"),
             ("Is this one good?", Page(kind="product", id=product), "no latex"),
             ("Which?", Page(kind="search", query="teas"), "green tea"),
         ]:

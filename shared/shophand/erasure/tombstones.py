@@ -9,6 +9,7 @@ from shophand.store import Store, Table
 ORDERS = Table("erasure_orders")
 """The latest order for each person. A gateway writes it."""
 
+ALIAS_PREFIX = "erased-"
 JOINED = "joined"
 _PREFIX = "tombstones."
 
@@ -30,3 +31,13 @@ async def joined_services(store: Store) -> list[str]:
         for name in names
         if await store.across_shops(Table(name)).find_one({"_id": JOINED})
     ]
+
+
+def alias(shop: str, person: str) -> str:
+    """The id that takes theirs on a record that must be kept, such as an order or a refund."""
+    return ALIAS_PREFIX + pseudonym(shop, person)
+
+
+def aliased(shop: str, person: str) -> str:
+    """The same with their role, as in `shopper:erased-…`."""
+    return f"{person.partition(':')[0]}:{alias(shop, person)}"

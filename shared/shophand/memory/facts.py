@@ -38,8 +38,10 @@ class Fact(Payload):
     def document(self, person: str) -> Document:
         # With the category and the version among the terms, one index scan finds all that a turn needs.
         version = version_of(self.id, self.key, self.value, self.category)
-        terms = [category_term(self.category), version_term(version), *self.terms()]
-        return self.model_dump() | {"_id": self.id, "person": person, "version": version, "terms": terms}
+        words = self.terms()
+        terms = [category_term(self.category), version_term(version), *words]
+        found_by = {"person": person, "version": version, "terms": terms, "words": f" {' '.join(words)} "}
+        return self.model_dump() | {"_id": self.id, **found_by}
 
 
 def version_of(fact: str, *told: str) -> str:

@@ -11,6 +11,7 @@ from shophand.store import Document, Store
 from shophand.words import stems
 
 _MOST_TERMS = 200
+_FEW_TERMS = 12
 _TOLD = {"id": 1, "version": 1, "key": 1, "value": 1, "category": 1, "said_at": 1, "_id": 0}
 _BEST_FIRST = {"$sort": {"score": -1, "said_at": -1, "id": 1}}
 
@@ -44,7 +45,7 @@ class Memory:
 
     async def all(self) -> list[Fact]:
         """For the person themselves, so also after opting out. Newest first."""
-        found = await self._facts.find(self._unexpired(), projection={"terms": 0})
+        found = await self._facts.find(self._unexpired(), projection={"terms": 0, "words": 0})
         return sorted(map(Fact.model_validate, found), key=lambda fact: (fact.said_at, fact.id), reverse=True)
 
     async def opted_out(self) -> bool:
@@ -91,7 +92,13 @@ class Memory:
 
 
 def _scored(terms: list[str]) -> Document:
-    return {"$project": _TOLD | {"score": {"$size": {"$setIntersection": ["$terms", {"$literal": terms}]}}}}
+    """By the number of terms that a fact has. For a few, MongoDB searches a string faster than an array."""
+    if len(terms) > _FEW_TERMS:
+        score: Document = {"$size": {"$setIntersection": ["$terms", {"$literal": terms}]}}
+    else:
+        found = [{"$gte": [{"$indexOfBytes": ["$words", f" {term} "]}, 0]} for term in terms]
+        score = {"$add": [0, *({"$toInt": it} for it in found)]}
+    return {"$project": _TOLD | {"score": score}}
 
 
 def _recalled(found: Document) -> Recalled:

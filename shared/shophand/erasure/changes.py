@@ -1,0 +1,38 @@
+"""What erasure leaves of a change to a person's order or account: the amounts, and none of the words."""
+
+import asyncio
+from typing import TypeVar
+
+from shophand.backend.changes import Line, LineResult
+from shophand.changes.ledger import CHANGES
+from shophand.erasure.tombstones import alias
+from shophand.store import Filter, Store
+
+Row = TypeVar("Row", Line, LineResult)
+
+ERASED = "(erased)"
+_POLL_SECONDS = 0.5
+
+
+def own_target(person: str) -> str:
+    """How a line names the person's account."""
+    return f"customer:{person.partition(':')[2]}"
+
+
+def without_details(row: Row, shop: str, person: str) -> Row:
+    """Any text may be an address or a name. Money, counts and the order that it was about stay."""
+    target = f"customer:{alias(shop, person)}" if row.target == own_target(person) else row.target
+    texts = [
+        name for name in ("before", "after", "current", "message") if isinstance(getattr(row, name, 0), str)
+    ]
+    changes: dict[str, object] = {"target": target, "label": target, **dict.fromkeys(texts, ERASED)}
+    if isinstance(row, Line):
+        changes["facts"] = row.facts.model_copy(update={"other": {}})
+    return row.model_copy(update=changes)
+
+
+async def until_written(store: Store, shop: str, changes: Filter) -> None:
+    """A change that has passed the gate runs to its end first, however long that takes."""
+    applying = {**changes, "status": "applying"}
+    while await store.of(CHANGES, shop).find_one(applying, projection=["_id"]):  # noqa: ASYNC110 - in another process
+        await asyncio.sleep(_POLL_SECONDS)
