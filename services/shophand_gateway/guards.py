@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Collection
+from contextlib import ExitStack
 
 from pydantic_core import from_json
 from starlette.datastructures import Headers
@@ -11,6 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from shophand.errors import Refusal
 from shophand.settings.gateway import GatewaySettings
 from shophand_gateway.errors import response_to
+
+HELD = "shophand.held"
+"""The key in a request's scope of an `ExitStack` that closes when its response has ended."""
 
 _LOOPBACK = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 
@@ -69,7 +73,8 @@ class Intake:
         try:
             unread.append(await self._read(Headers(scope=scope), receive))
             if unread[0]["type"] == "http.request":
-                await self._app(scope, replay, answer)
+                with ExitStack() as scope[HELD]:
+                    await self._app(scope, replay, answer)
         except Exception as error:
             if answered:
                 raise

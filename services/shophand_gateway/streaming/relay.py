@@ -114,8 +114,9 @@ class Relay:
     async def _catch_up(self) -> list[Json]:
         heard_before = set(self._answers)
         turns = await self.history(self._settings.history_turns)
-        finished = [turn for turn in turns if turn.ending]
-        running = {turn.id: Answer(turn.id) for turn in turns if not turn.ending}
+        # Turns run in order, so one that a later turn has passed will never end.
+        running = {turn.id: Answer(turn.id) for turn in turns[-1:] if not turn.ending}
+        finished = [turn for turn in turns if turn.id not in running]
         # A turn that ended before we looked is in the snapshot, or too old for it, or was never taken.
         over = {turn for turn in heard_before if self._answers[turn].ending and turn not in running}
         self._told = over | {turn.id for turn in finished}

@@ -12,6 +12,7 @@ from shophand.store import is_outage
 from shophand.telemetry import log
 from shophand.tokens import Identity
 from shophand_gateway.context import context_of
+from shophand_gateway.guards import HELD
 
 STREAMS: dict[str, Any] = {
     "response_class": Response,
@@ -22,7 +23,7 @@ STREAMS: dict[str, Any] = {
 
 def take_seat(request: Request, who: Identity) -> None:
     """Count this request as one of the person's open streams until it ends. Raises `ComeBackLater`."""
-    request.scope["fastapi_inner_astack"].enter_context(context_of(request).hub.seat(who))
+    request.scope[HELD].enter_context(context_of(request).hub.seat(who))
 
 
 class EventStream(Response):
