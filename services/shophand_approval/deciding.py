@@ -20,7 +20,7 @@ _CLOCK_SLACK = timedelta(minutes=5)
 
 
 async def decide(desk: Desk, event: DecisionMade) -> Change:
-    decision, ui = verify(event, desk.settings.keys)
+    decision, ui = verify(event, desk.settings.keys_for(event.shop))
     change = await desk.ledger.get(decision.shop, decision.by, decision.change)
     check_digest(change, decision.digest)
     if not any(approval.decision == decision.id for approval in change.approvals):

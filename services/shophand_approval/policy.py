@@ -97,6 +97,7 @@ def check_settings(settings: ApprovalSettings, shops: Sequence[str]) -> None:
     own_limits = {limit.name for kind in kinds.values() for limit in kind.limits} - set(Limits.model_fields)
     named = [("shops", list(settings.shops), set(shops))]
     for path, rules in [("", settings), *((f"shops.{shop}.", r) for shop, r in settings.shops.items())]:
+        named.append((f"{path}uis", list(rules.uis or ()), set(settings.keys)))
         named.append((f"{path}policy", list(rules.policy), set(kinds)))
         named.append((f"{path}limits.other", list(rules.limits.other), own_limits))
     for table, given, known in named:

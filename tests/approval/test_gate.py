@@ -133,6 +133,13 @@ async def test_a_decision_counts_only_if_it_is_signed_for_this_shop_change_and_d
     assert (await office.read(change)).revision == 0
 
 
+async def test_a_uis_key_can_be_kept_out_of_a_shop(office_with):
+    office = await office_with(shops={"other": {"uis": []}})
+    await office.shop.put("variant:a", shop="other", price="100")
+    await refusal("bad_signature", office.decide(await office.stage(prices(a=90), shop="other")))
+    assert (await office.decide(await office.stage(prices(a=90)))).status == "approved"
+
+
 async def test_a_replayed_decision_does_not_bring_back_an_earlier_schedule(office):
     change, day = await office.stage(prices(a=90)), timedelta(days=1)
     first = office.decision(change, apply_at=office.now() + day)

@@ -66,6 +66,7 @@ async def test_bad_input_is_refused_naming_the_field(office):
         (restock(a=0), "add"),
         (restock(a=2.5), "items.0.add"),
         (("price", {"items": []}), "items"),
+        (("listing", {"items": [{"product_id": "p", "field": "title", "value": "A\u202eB"}]}), "invisible"),
         (twice, "more than once"),
         (("price", prices(a=90)[1] | {"before": 91}), "before: unknown key"),
         (("listing", {"items": [{"product_id": "p", "field": "price", "value": "1"}]}), "items.0.field"),

@@ -12,6 +12,7 @@ from shophand.backend.changes import Approved, Preview, Written, field_key
 from shophand.backend.contract import Caller, Capability, operation
 from shophand.clock import new_id
 from shophand.events.base import Payload
+from shophand.fencing import visible
 from shophand.identity import Name
 from shophand.money import Money
 
@@ -115,6 +116,8 @@ class ListingEdit(Item):
 
     @model_validator(mode="after")
     def _fits_field(self) -> Self:
+        if visible(text := (self.value or "").replace("\r", "")) != text:
+            raise ValueError("the value holds invisible characters, which an approver could not read")
         if self.field == "status" and self.value not in ("active", "draft", "archived"):
             raise ValueError("a status is active, draft or archived")
         if self.field == "title" and not 0 < len((self.value or "").strip()) <= 300:

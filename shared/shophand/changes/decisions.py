@@ -55,7 +55,7 @@ def verify(event: DecisionMade, keys: Mapping[str, SecretStr]) -> tuple[Decision
         ui = jwt.get_unverified_header(event.signed)["kid"]
         claims = jwt.decode(event.signed, keys[ui].get_secret_value(), [_ALGORITHM], audience=AUDIENCE)
     except (jwt.InvalidTokenError, KeyError):
-        raise Refusal("bad_signature", "The decision is not signed with a key in approval.keys.") from None
+        raise Refusal("bad_signature", "The decision is not signed with a key of this shop's UIs.") from None
     # With a fresh default for either, the same token would count as a new decision each time.
     if missing := {"id", "at"} - claims.keys():
         raise Refusal("invalid_input", f"{min(missing)}: Field required")

@@ -75,6 +75,8 @@ class Rules(Section):
     policy: dict[Slug, Policy] = Field(default_factory=dict)
     """By kind of change."""
     limits: Limits = Limits()
+    uis: tuple[Slug, ...] | None = None
+    """The names in `approval.keys` whose decisions count. The default is all of them."""
 
     def policy_of(self, kind: str) -> Policy:
         return self.policy.get(kind) or Policy()
@@ -84,7 +86,7 @@ class ApprovalSettings(Rules):
     keys: dict[Slug, Annotated[SecretStr, Field(min_length=32)]] = Field(default_factory=dict)
     """Each approval UI's key for signing decisions, by name; ours is `gateway`. Never give the agent one."""
     shops: dict[Slug, Rules] = Field(default_factory=dict)
-    """One shop's own policies and limits, over those above."""
+    """One shop's own policies, limits and UIs, over those above."""
     expires_after: Period = DAY
     """Seconds in which a change can be approved and applied, from its staging or its scheduled time."""
     max_schedule: Period = 90 * DAY
@@ -95,6 +97,10 @@ class ApprovalSettings(Rules):
     """Seconds to wait for a preview or for one batch to be written."""
     sweep_every: Seconds = 1
     """Seconds between looks for changes that are due or have expired."""
+
+    def keys_for(self, shop: str) -> dict[str, SecretStr]:
+        uis = self.rules_of(shop).uis
+        return {ui: key for ui, key in self.keys.items() if uis is None or ui in uis}
 
     def rules_of(self, shop: str) -> Rules:
         return self._rules_by_shop.get(shop, self)
@@ -107,6 +113,8 @@ class ApprovalSettings(Rules):
                 "other": self.limits.other | own.limits.other
             }
             merged[shop] = Rules(
-                policy=self.policy | own.policy, limits=self.limits.model_copy(update=limits)
+                policy=self.policy | own.policy,
+                limits=self.limits.model_copy(update=limits),
+                uis=self.uis if own.uis is None else own.uis,
             )
         return merged

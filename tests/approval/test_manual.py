@@ -1,0 +1,36 @@
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from shophand.settings import Settings
+from shophand.settings.approval import Limits
+from shophand_approval.policy import check_settings
+
+MANUAL = (Path(__file__).parents[2] / "docs/approvals.md").read_text()
+
+
+def block(language):
+    return re.search(f"```{language}\n(.*?)```", MANUAL, re.S)[1]
+
+
+def test_the_manuals_policy_loads_and_its_defaults_are_the_real_ones():
+    settings = Settings().changed(**tomllib.loads(block("toml")))
+    check_settings(settings.approval, list(settings.shops))
+    assert settings.approval.rules_of("demo").policy_of("campaign").action == "refuse"
+    for name, default in Limits():
+        if name not in ("other", "protected_fields"):
+            assert f"| `{name}` | {default:.0f} |" in MANUAL
+
+
+def test_the_manuals_kind_is_found_in_another_package(tmp_path):
+    (tmp_path / "seats.py").write_text(block("python"))
+    info = tmp_path / "seats-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: seats\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[shophand.change_kinds]\nseats = seats\n")
+    script = "from shophand.changes.kind import kind_named; print(kind_named('seat_release').capability)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "seat_releases\n"
+    )
