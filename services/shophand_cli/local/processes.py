@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,6 +46,7 @@ class Child:
 
 
 _children: list[Child] = []
+_given_out: deque[int] = deque(maxlen=100)
 
 
 @contextmanager
@@ -88,11 +90,15 @@ def free_port(preferred: int = 0) -> int:
     try:
         with socket.create_server((LOOPBACK, preferred)) as probe:
             port: int = probe.getsockname()[1]
-            return port
     except OSError:
         if not preferred:
             raise
         return free_port()
+    # A child takes seconds to bind its port, and until then the system may offer the same one again.
+    if not preferred and port in _given_out:
+        return free_port()
+    _given_out.append(port)
+    return port
 
 
 def accepts(port: int) -> bool:
