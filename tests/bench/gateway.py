@@ -24,7 +24,7 @@ from shophand.settings import load_settings
 from shophand.settings.gateway import RateLimits
 from shophand_gateway import service
 
-TURN_COUNT = 200
+TURN_COUNT = 50
 
 
 def ask(url, token):

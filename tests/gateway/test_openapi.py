@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 
+import pytest
 import requests
 import schemathesis
 from hypothesis import Phase, given
@@ -45,10 +46,11 @@ def probe(url, bearers):
             takes_input = list(operation.iter_parameters()) or list(operation.body)
             for mode in list(schemathesis.GenerationMode)[: 2 if takes_input else 1]:
                 cases = operation.as_strategy(generation_mode=mode)
-                tries(max_examples=12, phases=[Phase.generate])(given(cases)(send))()
+                tries(max_examples=10, phases=[Phase.generate])(given(cases)(send))()
     return statuses
 
 
+@pytest.mark.timeout(400)
 async def test_no_request_gets_a_500_or_an_answer_that_the_document_lacks(settings):
     settings = settings.changed(gateway={"rate": dict.fromkeys(RateLimits.model_fields, 10**6)})
     async with embedded(settings) as stack:

@@ -5,7 +5,7 @@ import pytest
 
 from shophand.errors import Outage, SetupError
 from shophand.identity import Actor
-from shophand_gateway import service
+from shophand_gateway import app, service
 from tests.gateway.harness import body, running
 from tests.support.servers import runtime_for
 
@@ -65,6 +65,15 @@ async def test_a_setup_that_cannot_work_says_what_to_do(site, settings):
         with pytest.raises(SetupError, match=says):
             async with runtime_for(settings.changed(gateway=gateway)) as runtime:
                 await service.start(runtime, {})
+
+
+async def test_static_files_are_open_and_hide_no_error_of_the_api(settings, tmp_path, monkeypatch):
+    (tmp_path / "index.html").write_text("<h1>Shop</h1>")
+    monkeypatch.setattr(app, "STATIC", tmp_path)
+    async with running(settings) as site:
+        assert await (await site.call("GET", "/", None)).text() == "<h1>Shop</h1>"
+        assert (await site.refusal("GET", "/v1/nothing"))[:2] == (404, "not_found")
+        assert (await site.refusal("GET", "/v1/turns"))[:2] == (405, "method_not_allowed")
 
 
 async def test_an_early_request_waits_until_the_gateway_serves(settings):
