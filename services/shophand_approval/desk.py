@@ -25,6 +25,7 @@ class Desk:
         self.store = runtime.store
         self.bus = runtime.bus
         self.routes = routes
+        self.switches = runtime.switches
         self.now = clock
         self.ledger = Ledger(runtime.store, self.settings)
         self.records = Records(runtime.store, runtime.bus, clock)

@@ -20,6 +20,7 @@ from shophand_approval.reservations import Locks
 
 _BUSY = Problem(code="busy", message="It is applied as soon as another change to the same field is settled.")
 _AWAY = Problem(code="unavailable", message="It is applied as soon as the shop's system answers.")
+_PAUSED = Problem(code="switched_off", message="It is applied as soon as the shop allows writes again.")
 ALTERED = Problem(code="altered", message="Its record is not what was staged.")
 
 
@@ -54,6 +55,10 @@ class Gate:
             policy.check_allowed(kind, self._rules)
         except Refusal as refusal:
             return await self._move("rejected", problem=_problem(refusal))
+        try:
+            self._desk.switches.of(change.shop).check_writes()
+        except Refusal:
+            return await self._wait(_PAUSED)
         return await self._check_current(kind)
 
     async def _check_current(self, kind: Kind[Any]) -> Change:

@@ -10,6 +10,7 @@ from fractions import Fraction
 
 from shophand.changes.change import Change
 from shophand.changes.limits import Claim, over
+from shophand.clock import derived_id
 from shophand.errors import Refusal
 from shophand.store import Document, Store, Table, expiry, index
 
@@ -33,14 +34,15 @@ class Counters:
         """Raises `Refusal`. Returns the entries that each counter would hold, and writes nothing."""
         ids = list({self._id(claim) for claim in claims})
         earlier = {
-            counter["_id"]: [entry for entry in counter["entries"] if entry["at"] > self._now - self._window]
-            for counter in (await self._counters.find({"_id": {"$in": ids}}) if ids else ())
+            found["_id"]: [entry for entry in found["entries"] if entry["at"] > self._now - self._window]
+            for found in (await self._counters.find({"_id": {"$in": ids}}) if ids else ())
         }
         updated: dict[str, list[Document]] = {}
         for claim in claims:
-            entries = earlier.get(self._id(claim), [])
+            counter = self._id(claim)
+            entries = earlier.get(counter, [])
             if claim.amount:
-                entries = updated.get(self._id(claim), entries)
+                entries = updated.get(counter, entries)
                 if len(entries) >= MAX_ENTRIES:
                     raise over("window", f"More than {MAX_ENTRIES:,} such changes would fall in one window")
                 entry = {
@@ -49,7 +51,7 @@ class Counters:
                     "at": self._now,
                     "amount": str(claim.amount),
                 }
-                updated[self._id(claim)] = [*entries, entry]
+                updated[counter] = [*entries, entry]
             claim.check([Fraction(entry["amount"]) for entry in entries])
         return updated
 
@@ -70,7 +72,8 @@ class Counters:
         await self._counters.update_each(updates, upsert=True)
 
     def _id(self, claim: Claim) -> str:
-        return f"{self._shop}|{claim.counter}"
+        # A counter may name a customer, and must outlast their erasure.
+        return derived_id(self._shop, claim.counter)
 
 
 async def give_back(store: Store, change: Change, failed: Collection[str]) -> None:
@@ -107,4 +110,4 @@ class Locks:
         await self._locks.update_many(ours, {"$set": {"expires_at": now + _REMEMBER_HOLDER}})
 
     def _ids(self, keys: Collection[str]) -> list[str]:
-        return [f"{self._change.shop}|{key}" for key in keys]
+        return [derived_id(self._change.shop, key) for key in keys]

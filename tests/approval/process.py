@@ -26,9 +26,9 @@ SHARES = Table("test_shares")
 
 
 def lay_traps(store, shop):
-    async def reach(step, change=None, **noted):
+    async def reach(step, change=None):
         trap = {"change": change.id if isinstance(change, Change) else change, "step": step}
-        if await store.of(TRAPS, "demo").update_one(trap, {"$set": {"sprung": True, **noted}}):
+        if await store.of(TRAPS, "demo").update_one(trap, {"$set": {"sprung": True}}):
             while True:  # No deadline may rescue it.
                 with suppress(asyncio.CancelledError):
                     await asyncio.Event().wait()
@@ -52,14 +52,11 @@ def lay_traps(store, shop):
     async def moving(_, change, status):
         statuses[change.id] = status
 
-    def in_transaction(locks, _):
-        return reach("in_the_gates_transaction", locks._change, session=locks._locks._session.session_id)
-
     statuses = {}
     around(deciding, "_approve", before=lambda _, change, *__: reach("decision_taken", change))
     around(Records, "move", before=moving)
     around(Outbox, "send", before=sending)
-    around(Locks, "take", after=in_transaction)
+    around(Locks, "take", after=lambda locks, _: reach("in_the_gates_transaction", locks._change))
     around(outcomes, "_close", before=lambda _, change, *__: reach("result_taken", change))
     around(Batch, "_begin", before=lambda batch: reach("command_taken", batch._writer.change))
     around(Batch, "finish", after=lambda batch: reach("batch_stamped", batch._writer.change))

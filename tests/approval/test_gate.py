@@ -15,6 +15,7 @@ from shophand.events.changes import (
     WriteOrdered,
 )
 from shophand.identity import Actor
+from shophand.switches import SWITCHES
 from tests.approval.office import ANN, BOB, CAT, KEY, SAM, prices, refund, refusal, restock, staff
 from tests.approval.shop import Hold, lose_connection, usd
 from tests.support.waiting import eventually
@@ -233,6 +234,21 @@ async def test_a_backend_that_is_away_at_the_gate_delays_the_change_and_does_not
     change = await office.stage(prices(a=90))
     office.shop.at("before_preview", lose_connection)
     assert (await office.decide(change, apply=True)).problem.code == "unavailable"
+    await office.later(minutes=2)
+    assert (await office.outcome(change)).status == "applied"
+
+
+async def test_nothing_passes_the_gate_while_writes_are_switched_off(office):
+    async def switch(**settings):
+        await office.runtime.store.of(SWITCHES, "demo").update_one({}, {"$set": settings}, upsert=True)
+        await office.runtime.switches.refresh()
+
+    change = await office.stage(prices(a=90))
+    await switch(writes_off=True)
+    assert (await office.decide(change, apply=True)).problem.code == "switched_off"
+    await office.later(minutes=2)
+    assert (await office.read(change)).status == "approved"
+    await switch(writes_off=False)
     await office.later(minutes=2)
     assert (await office.outcome(change)).status == "applied"
 

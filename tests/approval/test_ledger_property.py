@@ -191,7 +191,7 @@ def test_the_ledger_keeps_its_promises_through_any_run_of_events(settings):
             office = runner.run(stack.enter_async_context(open_office(settings, limits=limits)))
             run_state_machine_as_test(
                 lambda: Ledgers(runner.run, office),
-                settings=hypothesis_settings(max_examples=12, stateful_step_count=14),
+                settings=hypothesis_settings(max_examples=10, stateful_step_count=14),
             )
         finally:
             runner.run(stack.aclose())

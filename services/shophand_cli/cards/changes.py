@@ -1,5 +1,6 @@
 """A staged change."""
 
+import shlex
 from collections.abc import Iterator
 
 from rich.console import RenderableType
@@ -16,8 +17,10 @@ def change(card: ChangeCard) -> Iterator[RenderableType]:
     pays = any(line.refund or line.charge for line in card.lines)
     headings = ["Item", "Field", "Before", "After", *["Refund", "Charge"] * pays]
     yield table(headings, [row[: len(headings)] for row in rows])
+    person = ["--as", card.viewer] if card.viewer else []
     if card.more_lines:
-        yield plain(f"{card.more_lines:,} more lines: shophand changes show {card.change}", "dim")
+        showing = shlex.join(["show", card.change, *person])
+        yield plain(f"{card.more_lines:,} more lines: shophand changes {showing}", "dim")
     for label, value in (("Impact", card.impact), ("Reason", card.reason), ("Note", card.note)):
         if value:
             yield plain(f"{label}: {value}")
@@ -25,4 +28,5 @@ def change(card: ChangeCard) -> Iterator[RenderableType]:
         yield plain(warning, "yellow")
     yield plain(card.status_text, "green" if card.status == "applied" else "yellow")
     if card.actions:
-        yield plain(f"To {card.actions[0]} it: shophand changes {card.actions[0]} {card.change}", "dim")
+        deciding = shlex.join([card.actions[0], card.change, *person])
+        yield plain(f"To {card.actions[0]} it: shophand changes {deciding}", "dim")

@@ -47,6 +47,8 @@ class ChangeCard(Card):
     """For a shopper's change, below zero is a refund and above zero a charge."""
     warnings: list[str] = Field(default_factory=list)
     expires_at: AwareDatetime | None = None
+    viewer: str | None = None
+    """The person for whom the card was drawn."""
     actions: list[Action] = Field(default_factory=list)
     """What this person can do, by `POST /v1/changes/{change}/{action}` with the digest."""
 
@@ -76,6 +78,7 @@ def change_card(change: Change, viewer: Actor | None = None, ref: str = "") -> C
         impact=change.impact,
         warnings=warnings,
         expires_at=change.expires_at if change.status in WAITING else None,
+        viewer=viewer.person if viewer else None,
         actions=actions,
     )
 
