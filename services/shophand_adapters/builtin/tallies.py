@@ -4,7 +4,7 @@ There is a document for each day and each month, for the whole shop and for each
 `dimension.measure.value`, such as `channel.revenue.email`. Products have documents of their own.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from functools import lru_cache
@@ -25,6 +25,7 @@ _MONTH_SHARDS = 8
 
 Measures = dict[str, int]
 """Counts, and money in minor units. `costed` is the revenue of the lines whose `cost` is known."""
+_Page = dict[str, dict[str, dict[str, int]]]
 
 
 def segments(order: Order, line: OrderLine) -> dict[str, str]:
@@ -43,12 +44,16 @@ def segments(order: Order, line: OrderLine) -> dict[str, str]:
     }
 
 
-def measure(order: Order, lines: Sequence[OrderLine]) -> dict[tuple[str, str], Measures]:
-    """What some of an order's lines add to each value of each dimension. The order counts once in each."""
+def measure(
+    order: Order, lines: Sequence[OrderLine], dimensions: Sequence[str] = ()
+) -> dict[tuple[str, str], Measures]:
+    """What some of an order's lines add to each value of some or all dimensions. It counts once in each."""
     found: dict[tuple[str, str], Measures] = {}
     for line in lines:
+        values = segments(order, line)
+        within = [(dimension, values[dimension]) for dimension in dimensions or values]
         if order.status == "cancelled":
-            found |= {segment: {"cancelled": 1} for segment in segments(order, line).items()}
+            found |= {segment: {"cancelled": 1} for segment in within}
             continue
         revenue = line.unit_price.minor * line.quantity
         added = {"revenue": revenue, "units": line.quantity}
@@ -56,7 +61,7 @@ def measure(order: Order, lines: Sequence[OrderLine]) -> dict[tuple[str, str], M
             added["refunds"] = line.refunded.minor
         if line.cost:
             added |= {"cost": line.cost.minor * line.quantity, "costed": revenue}
-        for segment in segments(order, line).items():
+        for segment in within:
             sums = found.setdefault(segment, {"orders": 1})
             for name, amount in added.items():
                 sums[name] = sums.get(name, 0) + amount
@@ -69,11 +74,15 @@ def field_name(value: str) -> str:
     return "_" + value.replace("%", "%25").replace(".", "%2E").replace("\0", "%00")
 
 
+def month_after(day: date) -> date:
+    return (day.replace(day=28) + timedelta(days=4)).replace(day=1)
+
+
 def buckets(first: date, last: date) -> Iterator[str]:
     """The fewest days and months that make up a period, both ends included."""
     day = first
     while day <= last:
-        next_month = (day.replace(day=28) + timedelta(days=4)).replace(day=1)
+        next_month = month_after(day)
         if day.day == 1 and next_month - timedelta(days=1) <= last:
             yield day.isoformat()[:7]
             day = next_month
@@ -99,28 +108,47 @@ class Tally:
     """What adding and removing some orders does to the sums."""
 
     def __init__(self, added: Iterable[Order] = (), removed: Iterable[Order] = ()) -> None:
-        self._sums: defaultdict[tuple[str, str | None, str], Counter[str]] = defaultdict(Counter)
+        # Orders are summed by day first, since a day is in the same month for all of them.
+        days: defaultdict[tuple[str, str | None, date, str, str], Measures] = defaultdict(dict)
         for sign, orders in ((1, added), (-1, removed)):
             for order in orders:
-                self._count(order, None, order.lines, sign)
-                for seller in {line.seller for line in order.lines if line.seller}:
-                    self._count(order, seller, [line for line in order.lines if line.seller == seller], sign)
+                for seller in {None, *(line.seller or None for line in order.lines)}:
+                    lines = [line for line in order.lines if seller in (None, line.seller)]
+                    for (dimension, value), measures in measure(order, lines).items():
+                        sums = days[order.currency, seller, order.day, dimension, value]
+                        for name, amount in measures.items():
+                            sums[name] = sums.get(name, 0) + sign * amount
 
-    def _count(self, order: Order, seller: str | None, lines: Sequence[OrderLine], sign: int) -> None:
-        day, currency = order.day.isoformat(), order.currency
-        for (dimension, value), measures in measure(order, lines).items():
+        self._pages: defaultdict[tuple[str, str | None, str], _Page] = defaultdict(dict)
+        for (currency, seller, day, dimension, value), measures in days.items():
+            text, field = day.isoformat(), field_name(value)
             # Only stock cover asks about variants.
-            kept = {"units": measures.get("units", 0)} if dimension == "variant" else measures
-            paths = [(f"{dimension}.{name}.{field_name(value)}", sign * n) for name, n in kept.items()]
-            for bucket in (day, day[:7]) if dimension in BY_PRODUCT else (day, day[:7], EVER):
-                sums = self._sums[currency, seller, pages(bucket, dimension, value)[0]]
-                for path, amount in paths:
-                    sums[path] = sums.get(path, 0) + amount
+            moved = [(k, n) for k, n in measures.items() if n and (dimension != "variant" or k == "units")]
+            if not moved:
+                continue
+            for bucket in (text, text[:7]) if dimension in BY_PRODUCT else (text, text[:7], EVER):
+                page = self._pages[currency, seller, pages(bucket, dimension, value)[0]]
+                held = page.setdefault(dimension, {})
+                for name, amount in moved:
+                    sums = held.setdefault(name, {})
+                    sums[field] = sums.get(field, 0) + amount
 
     async def write(self, store: Store, shop: str, book: str) -> None:
         """Call it in the transaction that writes the orders."""
-        updates: list[tuple[Document, Document]] = []
-        for (currency, seller, page), sums in self._sums.items():
-            if moved := {path: amount for path, amount in sums.items() if amount}:
-                updates.append(({"_id": scope_key(shop, book, currency, seller) + page}, {"$inc": moved}))
-        await store.of(TALLIES, shop).update_each(updates, upsert=True)
+        stored = store.of(TALLIES, shop)
+        new = {
+            scope_key(shop, book, currency, seller) + name: page
+            for (currency, seller, name), page in self._pages.items()
+        }
+        existing = await stored.find({"_id": {"$in": list(new)}}, projection={"_id": True})
+        await stored.update_each([(key, {"$inc": _paths(new.pop(key["_id"]))}) for key in existing])
+        await stored.insert(*({"_id": key, **page} for key, page in new.items()))
+
+
+def _paths(page: _Page) -> Document:
+    return {
+        f"{dimension}.{name}.{field}": amount
+        for dimension, measures in page.items()
+        for name, amounts in measures.items()
+        for field, amount in amounts.items()
+    }
