@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 
 import orjson
 from cachetools import TTLCache
@@ -14,9 +15,11 @@ from shophand.events.audit import AUDIT, Audited, AuditEntry
 from shophand.events.conversation import (
     EVENTS,
     FINISHED,
+    HANDOFF_PERMISSION,
     TURNS,
     CancelRequested,
     MessageSent,
+    TakeOverAnnounced,
     TurnEnded,
     TurnFinished,
     TurnRequest,
@@ -25,11 +28,11 @@ from shophand.identity import Actor
 from shophand_agent.records import Fenced, Records
 from shophand_agent.screen import Screen
 from shophand_agent.transcript import Transcript
-from shophand_agent.turn import Turn, Workshop, failure
+from shophand_agent.turn import Turn, failure
+from shophand_agent.workshop import Workshop
 
 CANCEL_MEMORY_SECONDS = 600
 
-TurnKey = tuple[str, str, str]
 Play = Callable[[Turn], Awaitable[tuple[StoredTurn, Screen]]]
 
 
@@ -38,8 +41,9 @@ class Agent:
         self._workshop = workshop
         self._records = records
         self._bus = workshop.runtime.bus
-        self._running: dict[TurnKey, Turn] = {}
-        self._cancels: TTLCache[TurnKey, Actor] = TTLCache(50_000, CANCEL_MEMORY_SECONDS)
+        self._running: dict[tuple[str, str], Turn] = {}
+        self._takeovers: TTLCache[tuple[str, str], datetime] = TTLCache(50_000, CANCEL_MEMORY_SECONDS)
+        self._cancels: TTLCache[tuple[str, ...], bool] = TTLCache(50_000, CANCEL_MEMORY_SECONDS)
 
     async def handle(self, request: TurnRequest, play: Play = Turn.run) -> None:
         if request.shop not in self._workshop.runtime.settings.shops:
@@ -49,10 +53,15 @@ class Agent:
         except Fenced:  # Most often our copy was merely old. A second time, the bus backs off and retries.
             await self._serve(request, play)
 
-    def hear_cancel(self, cancel: CancelRequested) -> None:
-        key = (cancel.shop, cancel.conversation, cancel.turn)
-        self._cancels[key] = cancel.actor
-        self._apply_cancel(key)
+    def hear(self, order: CancelRequested | TakeOverAnnounced) -> None:
+        where = (order.shop, order.conversation)
+        if isinstance(order, CancelRequested):
+            for person in order.actor.people:
+                self._cancels[*where, order.turn, person] = True
+        elif order.staff.may(HANDOFF_PERMISSION):
+            self._takeovers[where] = order.time
+        if turn := self._running.get(where):
+            self._obey(turn)
 
     async def turn_away(self, request: TurnRequest) -> None:
         stored = await self._stored(request)
@@ -93,18 +102,23 @@ class Agent:
         self._records.put_back(request.shop, record)
 
     async def _play(self, request: TurnRequest, transcript: Transcript, play: Play) -> None:
-        key = (request.shop, request.conversation, request.id)
+        key = (request.shop, request.conversation)
         turn = self._running[key] = Turn(self._workshop, request, transcript)
         try:
-            self._apply_cancel(key)
+            self._obey(turn)
             stored, screen = await play(turn)
         finally:
             self._running.pop(key, None)
         await self._announce(request, stored, screen)
 
-    def _apply_cancel(self, key: TurnKey) -> None:
-        turn, actor = self._running.get(key), self._cancels.get(key)
-        if turn and actor and actor.owns(turn.request.actor.person):
+    def _obey(self, turn: Turn) -> None:
+        request = turn.request
+        where = (request.shop, request.conversation)
+        taken_at = self._takeovers.get(where)
+        overtaken = isinstance(request, MessageSent) and taken_at and request.time < taken_at
+        if self._workshop.runtime.switches.of(request.shop).shop_off:
+            turn.interrupts.stop("switched_off")
+        elif overtaken or (*where, request.id, request.actor.person) in self._cancels:
             turn.interrupts.stop()
 
     async def _stored(self, request: TurnRequest) -> StoredTurn | None:

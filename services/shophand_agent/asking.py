@@ -5,13 +5,11 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from shophand.events.audit import AuditEntry, Usage
-from shophand.model import ModelClient, ModelFailure, account, cost_of
+from shophand.model import ModelFailure, account, cost_of
 from shophand.model.failures import Remedy
-from shophand.settings.agent import ModelChoice
 from shophand.telemetry import log, tracer
 from shophand_agent.executor import Executor
 from shophand_agent.history import entry, estimate_tokens, request_body
@@ -20,10 +18,9 @@ from shophand_agent.message import Message
 from shophand_agent.releases import Release
 from shophand_agent.round import Round
 from shophand_agent.screen import Screen
-from shophand_agent.segments import keeping
-from shophand_agent.spending import Spending
 from shophand_agent.transcript import Transcript
 from shophand_agent.words import Stopped
+from shophand_agent.workshop import Workshop
 
 _MOST_TOKENS = 64_000
 # We use no server tools and no beta, so for any other stop reason the request is simply sent again.
@@ -41,20 +38,21 @@ def history_tokens(transcript: Transcript, release: Release) -> int:
 
 @dataclass
 class Asking:
-    client: ModelClient
-    spending: Spending
-    choice: ModelChoice
+    workshop: Workshop
     release: Release
-    transcript: Transcript
     executor: Executor
     screen: Screen
     interrupts: Interrupts
-    compact: Callable[[], Awaitable[None]]
+    compact: Callable[[], Awaitable[None]] | None = None
+
+    @property
+    def transcript(self) -> Transcript:
+        return self.executor.transcript
 
     async def ask(self, *, with_tools: bool, may_be_empty: bool) -> Message:
         """A whole message whose reads have started. Raises `Stopped`; nothing of a failed try stays on screen."""
-        settings = self.executor.context.runtime.settings
-        max_tokens = self.choice.max_tokens
+        settings = self.workshop.runtime.settings
+        max_tokens = self.release.choice.max_tokens
         tried: list[Remedy] = []
         for attempt in range(1, settings.agent.max_attempts + 1):
             self.screen.attempt = attempt
@@ -68,16 +66,16 @@ class Asking:
                     break
                 if remedy == "more_tokens":
                     max_tokens = min(max_tokens * 2, _MOST_TOKENS)
-                elif remedy == "compact":
+                elif remedy == "compact" and self.compact:
                     await self.compact()
                 elif remedy == "strip_thinking":
-                    self._new_segment("thinking rejected", self._model)
+                    self.transcript.open_segment("thinking rejected")
                 elif (
                     again
                     and remedy == "retry_or_fall_back"
                     and settings.model.fallback not in (None, self._model)
                 ):
-                    self._new_segment("fallback", str(settings.model.fallback))
+                    self.transcript.open_segment("fallback", model=str(settings.model.fallback))
                 elif attempt < settings.agent.max_attempts:
                     backoff = settings.agent.retry_delay * 2 ** (attempt - 1) * random.uniform(0.75, 1)
                     await self._wait(max(backoff, failure.retry_after))
@@ -87,11 +85,6 @@ class Asking:
     def _model(self) -> str:
         assert self.transcript.segment
         return self.transcript.segment.model
-
-    def _new_segment(self, reason: str, model: str) -> None:
-        assert self.transcript.segment
-        segment = self.transcript.segment.model_copy(update={"reason": reason, "model": model})
-        self.transcript.open_segment(segment, keeping)
 
     async def _wait(self, seconds: float) -> None:
         if seconds > self.interrupts.seconds_left:
@@ -103,16 +96,16 @@ class Asking:
         context, transcript = self.executor.context, self.transcript
         settings, model = context.runtime.settings, self._model
         worst = Usage(cache_write=history_tokens(transcript, self.release), output=max_tokens)
-        worst_cost, spent = cost_of(settings.model, model, worst), Decimal(transcript.notes.get("cost", 0))
-        if spent + worst_cost > settings.agent.spending.conversation:
+        worst_cost = cost_of(settings.model, model, worst)
+        if transcript.cost + worst_cost > settings.agent.spending.conversation:
             raise Stopped("conversation_cap")
-        reservation = await self.spending.reserve(context.request, worst_cost)
+        reservation = await self.workshop.spending.reserve(context.request, worst_cost)
         message = Message(Round(self.executor, self.screen), self.screen)
         began, outcome = time.monotonic(), "interrupted"
         span = tracer.start_span(f"chat {model}")
         try:
             async with self.interrupts.allowed():
-                await self.client.stream(self._body(max_tokens, with_tools), message.take)
+                await self.workshop.client.stream(self._body(max_tokens, with_tools), message.take)
             _judge(message, with_tools, may_be_empty)
             outcome = "ok"
             return message
@@ -127,7 +120,7 @@ class Asking:
                 usage.output = max(usage.output, message.written_tokens())
             cost = account(settings.model, model, usage)
             reservation.settle(cost)
-            transcript.note({"cost": str(spent + cost)})
+            transcript.spend(cost)
             if outcome == "ok":
                 transcript.note({"cached": len(transcript.entries), "tokens": usage.prompt})
             ms = round((time.monotonic() - began) * 1000, 1)
@@ -142,7 +135,7 @@ class Asking:
             "model": self._model,
             "max_tokens": max_tokens,
             "stream": True,
-            "output_config": {"effort": self.choice.effort},
+            "output_config": {"effort": self.release.choice.effort},
         }
         if not with_tools:
             options["tool_choice"] = {"type": "none"}

@@ -1,17 +1,23 @@
 """What a tool may know and do."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shophand.backend.client import BackendClient
 from shophand.backend.contract import Caller, In, Method, Out, operation_of
+from shophand.clock import now
 from shophand.errors import Refusal
 from shophand.events.conversation import MessageSent, Page, TurnRequest
 from shophand.identity import Actor
 from shophand.runtime import Runtime
+from shophand_agent.history import Block, context_block
 from shophand_agent.refs import Ref, Refs
+from shophand_agent.results import Result
 from shophand_agent.skills import Skill
+
+if TYPE_CHECKING:
+    from shophand_agent.tools import Delegate
 
 SEEN = "seen:"
 SENT = "sent:"
@@ -33,6 +39,7 @@ class ToolContext:
     skills: Mapping[str, Skill]
     tools: frozenset[str]
     """The names of the tools that this conversation has."""
+    delegate: "Callable[[ToolContext, Delegate, str, Sequence[Ref]], Awaitable[Result]] | None"
     call_id: str = ""
     """With the conversation, the idempotency key of a write."""
     memo: dict[Any, Any] = field(default_factory=dict)
@@ -54,6 +61,19 @@ class ToolContext:
     @property
     def page(self) -> Page:
         return (self.request.page if isinstance(self.request, MessageSent) else None) or Page()
+
+    def situation(self) -> Block:
+        """The time and the kind of page, for the newest user message."""
+        local = now().astimezone(self.runtime.settings.shops[self.shop].timezone)
+        facts = f"Time: {local:%a %Y-%m-%d %H:%M %Z}. Locale: {self.request.locale}."
+        facts += f" Page: {self.page.kind}." if self.page.kind != "other" else ""
+        return context_block(facts + (" Not signed in." if self.actor.guest else ""))
+
+    async def ask(self, delegate: "Delegate", task: str, about: Sequence[Ref] = ()) -> Result:
+        """Have a delegate do a task, and return its short report. Raises `Refusal` if it does not finish."""
+        if self.delegate is None:
+            raise Refusal("forbidden", "A delegate cannot delegate.")
+        return await self.delegate(self, delegate, task, about)
 
     def seen(self, ref: Ref) -> str | None:
         """What the model was last told about this thing."""

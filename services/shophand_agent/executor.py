@@ -30,6 +30,7 @@ class Call:
     input: dict[str, Any] = field(default_factory=dict)
     by: str = "model"
     """Or `button`, or `server`."""
+    resumed: bool = False
     result: Result | None = None
     ms: float = 0
     memo: dict[Any, Any] = field(default_factory=dict)
@@ -42,7 +43,7 @@ class Executor:
     def __init__(self, context: ToolContext, tools: Mapping[str, Tool], transcript: Transcript) -> None:
         self.context = context
         self.tools = tools
-        self._transcript = transcript
+        self.transcript = transcript
 
     def writes(self, call: Call) -> bool:
         return call.name in self.tools and self.tools[call.name].effect == "write"
@@ -59,6 +60,11 @@ class Executor:
             raise Refusal("sign_in", "This needs the shopper to be signed in. Ask them to sign in first.")
         if tool.permission and actor.role == "staff" and not actor.may(tool.permission):
             raise Refusal("forbidden", f"This person lacks the {tool.permission} permission. Tell them so.")
+        switches = self.context.runtime.switches.of(self.context.shop)
+        if tool.name in switches.tools_off and not call.resumed:
+            raise Refusal("switched_off", "The shop has switched this off for now. Tell the person so.")
+        if tool.effect == "write" and not call.resumed:
+            switches.check_writes()
         return tool
 
     def check(self, call: Call) -> tuple[Tool, Args]:
@@ -98,22 +104,22 @@ class Executor:
 
     def record(self, calls: Sequence[Call]) -> None:
         """Add the results of a stored message's calls to the history, issuing the refs that they show."""
-        self._transcript.append(entry("user", [self._result_block(call) for call in calls]))
+        self.transcript.append(entry("user", [self._result_block(call) for call in calls]))
 
     def record_own(self, calls: Sequence[Call]) -> None:
         """Add calls that the model did not make, with their results."""
         if calls:
-            self._transcript.append(entry("assistant", [call.block() for call in calls]))
+            self.transcript.append(entry("assistant", [call.block() for call in calls]))
             self.record(calls)
 
     def _result_block(self, call: Call) -> Block:
         result = call.result or refused("not_run", "The turn ended before this call ran. It changed nothing.")
         limit = self.context.runtime.settings.agent.max_result_chars
         content = render(result, limit, self._issue)
-        self._transcript.note(result.notes)
+        self.transcript.note(result.notes)
         name, outcome = call.name if call.name in self.tools else "unknown", result.refused or "ok"
         details = {"by": call.by, **result.audit}
-        self._transcript.audit(
+        self.transcript.audit(
             AuditEntry(kind="tool_call", name=name, outcome=outcome, ms=round(call.ms, 1), details=details)
         )
         metrics.TOOL.labels(name, "refused" if result.refused else "ok").observe(call.ms / 1000)
@@ -123,5 +129,5 @@ class Executor:
     def _issue(self, mention: Mention) -> str:
         ref = self.context.refs.issue(mention)
         if mention.seen:
-            self._transcript.note({SEEN + ref: mention.seen})
+            self.transcript.note({SEEN + ref: mention.seen})
         return ref

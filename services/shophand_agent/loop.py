@@ -1,5 +1,6 @@
 """The one loop: ask the model, run its calls, store the step, and go round until it has answered."""
 
+import math
 from contextlib import nullcontext
 
 from shophand_agent.asking import Asking
@@ -8,38 +9,38 @@ from shophand_agent.history import entry
 from shophand_agent.interrupts import Interrupts
 from shophand_agent.round import Round
 from shophand_agent.screen import Screen
-from shophand_agent.transcript import Transcript
 from shophand_agent.words import Stopped
 
 
-async def converse(asking: Asking, max_rounds: int) -> None:
+async def converse(asking: Asking, max_rounds: int, max_tokens: float = math.inf) -> None:
     """Go on from the end of the history. The last step is left for the caller to save with the turn's ending."""
     transcript, screen = asking.transcript, asking.screen
     turn = transcript.open_turn
     assert turn
-    done = sum(audited.kind == "model_call" and audited.outcome == "ok" for audited in turn.audit)
-    for number in range(done + 1, max_rounds + 1):
-        screen.step = number
-        message = await asking.ask(with_tools=number < max_rounds, may_be_empty=bool(turn.parts))
+    while True:
+        own = [it for it in turn.audit if it.kind == "model_call" and "delegate" not in it.details]
+        screen.step = sum(it.outcome == "ok" for it in own) + 1
+        if screen.step > max_rounds:
+            raise Stopped("too_many_rounds")
+        tokens = sum(it.usage.prompt + it.usage.output for it in own if it.usage)
+        is_last = screen.step == max_rounds or tokens >= max_tokens
+        message = await asking.ask(with_tools=not is_last, may_be_empty=bool(turn.parts))
         if blocks := message.blocks():
             transcript.append(entry("assistant", blocks))
         if not message.round.calls:
             return
-        await settle(message.round, asking.executor, transcript, screen, asking.interrupts)
+        await settle(message.round, asking.executor, screen, asking.interrupts)
         if message.round.ends_turn:
             return
         await transcript.save(screen.take_parts())
-    raise Stopped("too_many_rounds")
 
 
-async def settle(
-    calls: Round, executor: Executor, transcript: Transcript, screen: Screen, interrupts: Interrupts
-) -> None:
+async def settle(calls: Round, executor: Executor, screen: Screen, interrupts: Interrupts) -> None:
     """Run the calls of the history's last message and record their results, also when the turn is stopped."""
     try:
         if calls.has_writes:
             await calls.join(interrupts.allowed)
-            await transcript.save(screen.take_parts())
+            await executor.transcript.save(screen.take_parts())
         await calls.finish(interrupts.allowed)
     except Stopped:
         executor.record(calls.calls)
@@ -50,15 +51,16 @@ async def settle(
         calls.abandon()
 
 
-async def resume(executor: Executor, transcript: Transcript, screen: Screen, by: str) -> list[Call]:
+async def resume(executor: Executor, screen: Screen, by: str) -> list[Call]:
     """Finish the calls that a dead process had stored. Their keys make each write take effect once.
 
-    Nothing interrupts this: a write may have happened, and only asking again tells.
+    Nothing interrupts this, not even an off switch: a write may have happened, and only asking again tells.
     """
     calls = Round(executor, screen)
     try:
-        for block in transcript.unanswered_calls():
-            calls.add(Call(block["id"], block["name"], block["input"], by), shown=not calls.has_writes)
+        for block in executor.transcript.unanswered_calls():
+            call = Call(block["id"], block["name"], block["input"], by, resumed=True)
+            calls.add(call, shown=not calls.has_writes)
         await calls.finish(nullcontext)
     finally:
         calls.abandon()

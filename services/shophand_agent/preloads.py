@@ -58,6 +58,8 @@ async def _load(executor: Executor, source: Preload, deadline: float, withdrawn:
 
 async def _run(executor: Executor, loaded: Loaded) -> Call | None:
     call = own_call(executor, loaded)
+    if call.name in executor.context.runtime.switches.of(executor.context.shop).tools_off:
+        return None
     result = call.result or await executor.run(call)
     if result.refused:
         return None

@@ -29,6 +29,8 @@ class Result:
     """A stable code, if the call did not do what was asked."""
     settled: bool = True
     """False when the server found something that the model did not know, so the turn must not end yet."""
+    ends: bool = False
+    """This agent has finished: it has reported, or handed the person over."""
     notes: Mapping[str, Any] = field(default_factory=dict)
     """Kept with the conversation once the result is; see `ToolContext.notes`."""
     audit: Mapping[str, str | int | float | bool] = field(default_factory=dict)

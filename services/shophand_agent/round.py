@@ -36,6 +36,8 @@ class Round:
     @property
     def ends_turn(self) -> bool:
         """Whether it holds only presentations, one of them final, and nothing was wrong or had changed."""
+        if any(call.result and call.result.ends for call in self.calls):
+            return True
         return any(call.input.get("final") is True for call in self.calls) and all(
             self._presents(call) and call.result and call.result.settled and not call.result.refused
             for call in self.calls

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from shophand.conversations import Entry
 from shophand_agent.history import blocks_of, context_block, entry, estimate_tokens
 
-Rewrite = Callable[[Sequence[Entry]], list[Entry]]
+Cut = Callable[[Sequence[Entry]], list[Entry]]
 
 _THINKING = ("thinking", "redacted_thinking")
 
@@ -30,7 +30,7 @@ def keeping(entries: Sequence[Entry], keep: Callable[[str], bool] = lambda _tool
 
 
 def without_last_turn(entries: Sequence[Entry]) -> list[Entry]:
-    return keeping([stored for turn in _turns(entries)[:-1] for stored in turn])
+    return [stored for turn in _turns(entries)[:-1] for stored in turn]
 
 
 def compacted(entries: Sequence[Entry], budget: int, lasting: Collection[str]) -> list[Entry]:
@@ -40,7 +40,7 @@ def compacted(entries: Sequence[Entry], budget: int, lasting: Collection[str]) -
     shown or changed), the oldest keep only what was said, and past the budget they go.
     """
     *earlier, current = _turns(entries)
-    kept = [keeping(current)]
+    kept = [current]
     spent = min(estimate_tokens(kept[0]), budget // 3)
     details: list[tuple[Callable[[str], bool], int]] = [
         (lambda _: True, budget // 3),

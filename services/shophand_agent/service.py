@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 from shophand.backend.client import BackendClient, Routes
 from shophand.bus import Subscription
+from shophand.clock import now
 from shophand.conversations import CONVERSATIONS, STEPS
 from shophand.discovery import declared_in
 from shophand.events.conversation import CONTROL, TURNS
 from shophand.model import ModelClient
 from shophand.runtime import Runtime
 from shophand_agent.agent import CANCEL_MEMORY_SECONDS, Agent
+from shophand_agent.profiles import build_profiles
 from shophand_agent.records import Records
 from shophand_agent.releases import RELEASES, Releases
 from shophand_agent.spending import SPENDING, Spending
 from shophand_agent.tools import Toolkit
-from shophand_agent.turn import Workshop
+from shophand_agent.workshop import Workshop
 
 
 def built_in_toolkits() -> list[Toolkit]:
@@ -23,19 +25,23 @@ def built_in_toolkits() -> list[Toolkit]:
 
 async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | None = None) -> None:
     settings, store, bus = runtime.settings, runtime.store, runtime.bus
-    releases = Releases(settings, store, routes, built_in_toolkits() if toolkits is None else toolkits)
+    profiles = build_profiles(settings, routes, built_in_toolkits() if toolkits is None else toolkits)
     client = ModelClient(settings.model)
     runtime.resources.push_async_callback(client.close)
     await store.prepare(CONVERSATIONS, STEPS, RELEASES, SPENDING)
-    await releases.save()
+    releases, started = Releases(store), now()
+    for (shop, _), profile in profiles.items():
+        await releases.deploy(shop, profile.release, started)
 
     spending, records = Spending(store, settings.agent.spending), Records(store)
     runtime.resources.push_async_callback(spending.give_back)
     runtime.every(30, lambda: spending.give_back(idle_seconds=60))
     runtime.every(3600, lambda: records.expire(settings.agent.retention_days))
 
-    agent = Agent(Workshop(runtime, BackendClient(bus, routes), client, releases, spending), records)
-    bus.listen(CONTROL, agent.hear_cancel, rewind=CANCEL_MEMORY_SECONDS)
+    agent = Agent(
+        Workshop(runtime, BackendClient(bus, routes), client, profiles, releases, spending), records
+    )
+    bus.listen(CONTROL, agent.hear, rewind=CANCEL_MEMORY_SECONDS)
     bus.subscribe(
         Subscription(
             TURNS,

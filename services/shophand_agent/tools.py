@@ -20,6 +20,8 @@ from shophand_agent.words import Line
 Effect = Literal["read", "present", "write"]
 """A read or a presentation may start early, run twice and be thrown away. A write runs once it is stored."""
 
+PROMPTS = Path(__file__).with_name("prompts")
+
 SHOPPER: tuple[Role, ...] = ("shopper",)
 STAFF: tuple[Role, ...] = ("staff",)
 EVERYONE: tuple[Role, ...] = ("shopper", "staff")
@@ -45,7 +47,7 @@ Handler = Callable[[ToolContext, A], Awaitable[Result]]
 Draft = Callable[[ToolContext, dict[str, Any]], Awaitable[Card | None]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tool:
     name: str
     description: str
@@ -103,6 +105,18 @@ def tool(
 
 
 @dataclass(frozen=True)
+class Delegate:
+    """A helper with a context of its own, for narrow work. A tool runs it with `ToolContext.ask`."""
+
+    name: str
+    prompt: Path
+    uses: tuple[str, ...]
+    """The conversation's tools that it shares. Only reads count."""
+    tools: tuple[Tool, ...] = ()
+    """Reads that only it has."""
+
+
+@dataclass(frozen=True)
 class Loaded:
     """A call that the server makes for the model before its first round."""
 
@@ -142,6 +156,8 @@ class Toolkit:
     """Markdown for the system prompt of a role that has any of the tools."""
     reactions: Mapping[type[TurnRequest], Callable[[Any], Loaded]] = field(default_factory=dict)
     """For a kind of turn that needs no model, the call that answers it."""
+    skills: Path | None = None
+    """A folder of skills that come with the tools."""
     enabled: Callable[[Settings, str], bool] = lambda _settings, _shop: True
 
 

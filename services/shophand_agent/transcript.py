@@ -1,16 +1,17 @@
 """One conversation in memory: the fold of its stored steps, and what is waiting for the next step."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from shophand.conversations import Ending, Entry, Segment, Step, StoredTurn, turns_of
 from shophand.events.audit import AuditEntry
 from shophand.events.conversation import Part
-from shophand_agent.context import SENT, sent_note
+from shophand_agent.context import SENT
 from shophand_agent.history import Block, blocks_of
 from shophand_agent.refs import Refs
-from shophand_agent.segments import Rewrite
+from shophand_agent.segments import Cut, keeping
 
 
 class Transcript:
@@ -51,15 +52,35 @@ class Transcript:
     def audit(self, entry: AuditEntry) -> None:
         self._new_audit.append(entry)
 
-    def open_segment(self, segment: Segment, rewrite: Rewrite, unsent: Collection[str] | None = ()) -> None:
-        """The one way to change the past. `unsent` names the tools whose results left it; None means any."""
-        self.segment, self._new_segment = segment, True
-        self.entries, self._saved_entries = rewrite(self.entries), 0
-        gone = (SENT,) if unsent is None else tuple(sent_note(tool) for tool in unsent)
-        for key in [key for key in self.notes if key.startswith(gone)]:
-            del self.notes[key]
-        for key in ("cached", "tokens"):
-            self.notes.pop(key, None)
+    @property
+    def cost(self) -> Decimal:
+        """Dollars spent on the model in the whole conversation."""
+        return Decimal(self.notes.get("cost", 0))
+
+    def spend(self, dollars: Decimal) -> None:
+        self.note({"cost": str(self.cost + dollars)})
+
+    def open_segment(
+        self,
+        reason: str,
+        *,
+        keep: Callable[[str], bool] = lambda _tool: True,
+        cut: Cut | None = None,
+        **pins: str,
+    ) -> None:
+        """The one way to change the past: drop thinking and the calls of tools not to `keep`, then `cut` more.
+
+        `pins` replace the segment's release or model.
+        """
+        self.segment = Segment(**dict(self.segment or {}) | pins | {"reason": reason})
+        self.entries = keeping(self.entries, keep)
+        if cut:
+            self.entries = cut(self.entries)
+        self._new_segment, self._saved_entries = True, 0
+        for key in list(self.notes):
+            unsent = key.startswith(SENT) and (cut or not keep(key.split(":")[1]))
+            if unsent or key in ("cached", "tokens"):
+                del self.notes[key]
 
     def unanswered_calls(self) -> list[Block]:
         """The calls of a message that was stored so that its writes could start, if their results were not."""

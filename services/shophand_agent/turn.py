@@ -2,51 +2,38 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
-from datetime import timedelta
-from functools import partial
+from collections.abc import Sequence
 
 from shophand import metrics
-from shophand.backend.client import BackendClient
-from shophand.clock import derived_id, now
-from shophand.conversations import Ending, Segment, StoredTurn
+from shophand.clock import derived_id
+from shophand.conversations import Ending, StoredTurn
 from shophand.errors import Refusal
 from shophand.events.audit import AuditEntry
-from shophand.events.conversation import ButtonPressed, MessageSent, TurnRequest
-from shophand.fencing import clean
-from shophand.model import ModelClient
-from shophand.runtime import Runtime
-from shophand.settings.agent import ModelChoice
-from shophand_agent import loop, segments
+from shophand.events.conversation import ButtonPressed, MessageSent, StaffActed, TurnRequest
+from shophand.fencing import clean, fence
+from shophand_agent import counterpart, loop, segments
 from shophand_agent.asking import Asking, history_tokens
 from shophand_agent.context import ToolContext, unanswered
+from shophand_agent.delegation import run_delegate
 from shophand_agent.executor import Call, Executor
 from shophand_agent.history import context_block, entry, text_block
 from shophand_agent.interrupts import Interrupts
+from shophand_agent.pinning import compact, pin
 from shophand_agent.preloads import Preloaded, own_call, preload
-from shophand_agent.releases import Release, Releases
-from shophand_agent.results import refused
+from shophand_agent.profiles import Profile
+from shophand_agent.refs import Ref
+from shophand_agent.releases import Release
+from shophand_agent.results import Result, refused
 from shophand_agent.round import Round
 from shophand_agent.screen import Screen
-from shophand_agent.spending import Spending
+from shophand_agent.tools import Delegate
 from shophand_agent.transcript import Transcript
 from shophand_agent.words import FAILURES, Stopped
+from shophand_agent.workshop import Workshop
 
-# After this long the cache is cold, so moving to today's release or back to the first model costs nothing.
-_COLD_AFTER = timedelta(hours=1)
 _OPENED = "opened"
+_ANSWERED = Ending(outcome="answered")
 _CANCELLED = Ending(outcome="cancelled")
-
-
-@dataclass(frozen=True)
-class Workshop:
-    """What every turn of a process shares."""
-
-    runtime: Runtime
-    backend: BackendClient
-    client: ModelClient
-    releases: Releases
-    spending: Spending
 
 
 def failure(code: str, locale: str) -> Ending:
@@ -54,155 +41,181 @@ def failure(code: str, locale: str) -> Ending:
 
 
 class Turn:
+    _screen: Screen
+
     def __init__(self, workshop: Workshop, request: TurnRequest, transcript: Transcript) -> None:
         self.request = request
+        self.interrupts = Interrupts(workshop.runtime.settings.agent.turn_timeout)
         self._workshop = workshop
         self._transcript = transcript
-        self._settings = workshop.runtime.settings
-        self._choice: ModelChoice = getattr(self._settings.model, request.actor.role)
-        self._profile = profile = workshop.releases.profile(request.shop, request.actor.role)
-        self._release = profile.release
-        context = ToolContext(
-            workshop.runtime,
-            workshop.backend,
-            request,
-            transcript.refs,
-            transcript.notes,
-            profile.skills,
-            frozenset(profile.tools),
-        )
-        self._executor = Executor(context, profile.tools, transcript)
-        self.interrupts = Interrupts(self._settings.agent.turn_timeout)
+        self._limits = workshop.runtime.settings.agent
+        self._began = time.monotonic()
+        profile = workshop.profiles[request.shop, request.actor.role]
+        self._equip(profile, profile.release)
 
     async def run(self) -> tuple[StoredTurn, Screen]:
         """Returns once the ending is stored. Raises `Fenced` if another process has the conversation."""
-        began = time.monotonic()
         preloading = None
-        if isinstance(self.request, MessageSent):
+        if isinstance(self.request, MessageSent) and counterpart.STAFF not in self._transcript.notes:
             await self._pin()
             if not self._is_opened:
                 preloading = asyncio.create_task(self._preload())
         try:
-            stored, screen = await self._claim()
+            stored = await self._claim()
             try:
-                ending = await self._answer(screen, preloading)
+                ending = await self._answer(preloading)
             except Stopped as stop:
                 ending = self._stopped(stop.code)
             except Refusal as refusal:
                 ending = Ending(outcome="failed", code=refusal.code, message=refusal.message)
             finally:
-                screen.close()
+                self._screen.close()
         finally:
             if preloading and not preloading.cancel() and not preloading.cancelled():
                 preloading.exception()
-        return await self._end(stored, screen, ending, began)
+        return await self._end(stored, ending)
 
     async def abort(self) -> tuple[StoredTurn, Screen]:
         """End a turn that cannot be run, and leave a history that the next turn can build on."""
-        began = time.monotonic()
-        stored, screen = await self._claim()
+        stored = await self._claim()
         if calls := [Call(block["id"], block["name"]) for block in self._transcript.unanswered_calls()]:
             for call in calls:
                 unknown = unanswered(reads=not self._executor.writes(call))
                 call.result = refused(unknown.code, unknown.message)
             self._executor.record(calls)
-        return await self._end(stored, screen, self._stopped("internal"), began)
+        return await self._end(stored, self._stopped("internal"))
 
     @property
     def _is_opened(self) -> bool:
         return self._transcript.notes.get(_OPENED) == self.request.id
 
-    async def _claim(self) -> tuple[StoredTurn, Screen]:
+    @property
+    def _due_profile(self) -> Profile:
+        """A specialist that was taken out of the settings leaves its conversations to the assistant."""
+        profiles, shop = self._workshop.profiles, self.request.shop
+        agent = counterpart.agent_of(self.request, self._transcript.notes)
+        return profiles.get((shop, agent)) or profiles[shop, self.request.actor.role]
+
+    def _equip(self, profile: Profile, release: Release) -> None:
+        runtime, transcript = self._workshop.runtime, self._transcript
+        off = runtime.switches.of(self.request.shop).skills_off
+        context = ToolContext(
+            runtime,
+            self._workshop.backend,
+            self.request,
+            transcript.refs,
+            transcript.notes,
+            {name: skill for name, skill in release.skills.items() if name not in off},
+            frozenset(profile.tools),
+            self._delegate,
+        )
+        self._profile, self._release = profile, release
+        self._executor = Executor(context, profile.tools, transcript)
+
+    async def _pin(self) -> None:
+        profile, transcript = self._due_profile, self._transcript
+        release = await pin(self._workshop, self.request.shop, profile, transcript, midway=self._is_opened)
+        self._equip(profile, release)
+        too_long = history_tokens(transcript, release) > self._limits.compact_at_tokens
+        if too_long and transcript.entries and not self._is_opened:
+            compact(transcript, profile, release, self._limits.compact_at_tokens)
+
+    async def _claim(self) -> StoredTurn:
         stored = await self._transcript.claim(
             self.request.id, self.request.model_dump_json(exclude_none=True)
         )
-        screen = Screen(self._workshop.runtime.bus, self.request, stored.epoch)
-        screen.start(stored.parts)
-        return stored, screen
+        self._screen = Screen(self._workshop.runtime.bus, self.request, stored.epoch)
+        self._screen.start(stored.parts)
+        return stored
 
-    async def _end(
-        self, stored: StoredTurn, screen: Screen, ending: Ending, began: float
-    ) -> tuple[StoredTurn, Screen]:
-        seconds, role, segment = time.monotonic() - began, self.request.actor.role, self._transcript.segment
+    async def _end(self, stored: StoredTurn, ending: Ending) -> tuple[StoredTurn, Screen]:
+        seconds, role, segment = (
+            time.monotonic() - self._began,
+            self.request.actor.role,
+            self._transcript.segment,
+        )
         details = {"type": self.request.type} | ({"release": segment.release} if segment else {})
+        if isinstance(self.request, StaffActed):
+            details |= {"action": self.request.action, "staff": self.request.staff.person}
         outcome = "ok" if ending.outcome == "answered" else ending.code or ending.outcome
         self._transcript.audit(
             AuditEntry(
                 kind="turn", name=role, outcome=outcome, ms=round(seconds * 1000, 1), details={**details}
             )
         )
-        await self._transcript.save(screen.take_parts(), ending)
+        await self._transcript.save(self._screen.take_parts(), ending)
         metrics.TURN.labels(role, ending.outcome).observe(seconds)
-        return stored, screen
+        return stored, self._screen
 
-    async def _answer(self, screen: Screen, preloading: asyncio.Task[Preloaded] | None) -> Ending:
+    async def _answer(self, preloading: asyncio.Task[Preloaded] | None) -> Ending:
         request, transcript = self.request, self._transcript
+        if isinstance(request, StaffActed):
+            await counterpart.staff_acts(self._workshop.runtime.store, request, transcript, self._screen)
+            return _ANSWERED
         if not isinstance(request, MessageSent):
-            return await self._act(screen)
+            return await self._act()
+        if not self._is_opened:
+            said = text_block(clean(request.text, len(request.text)))
+            transcript.append(entry("user", [said, self._executor.context.situation()], opens_turn=True))
+            transcript.note({_OPENED: request.id})
+        if counterpart.STAFF in transcript.notes:
+            return _ANSWERED
         if preloading:
-            await self._open(request, preloading)
+            async with self.interrupts.allowed():
+                self._add(await preloading)
         elif transcript.unanswered_calls():
-            await loop.resume(self._executor, transcript, screen, "model")
-            await transcript.save(screen.take_parts())
-        workshop = self._workshop
-        asking = Asking(
-            workshop.client,
-            workshop.spending,
-            self._choice,
-            self._release,
-            transcript,
-            self._executor,
-            screen,
-            self.interrupts,
-            self._compact_midway,
+            await loop.resume(self._executor, self._screen, "model")
+            await transcript.save(self._screen.take_parts())
+        await self._converse()
+        return _ANSWERED
+
+    async def _converse(self) -> None:
+        """The round cap is the turn's, so two agents cannot pass a person back and forth for ever."""
+        while True:
+            if self._due_profile is not self._profile:
+                await self._hand_over()
+            asking = Asking(
+                self._workshop, self._release, self._executor, self._screen, self.interrupts, self._compact
+            )
+            await loop.converse(asking, self._limits.max_rounds)
+            if self._due_profile is self._profile:
+                return
+
+    async def _hand_over(self) -> None:
+        transcript = self._transcript
+        summary = fence(clean(transcript.notes.get(counterpart.SUMMARY, "")))
+        transcript.append(
+            entry("user", [context_block(f"The conversation is now yours. Summary: {summary}")])
         )
-        await loop.converse(asking, self._settings.agent.max_rounds)
-        return Ending(outcome="answered")
+        await self._pin()
+        self._add(await self._preload())
+        await transcript.save(self._screen.take_parts())
 
-    async def _open(self, request: MessageSent, preloading: asyncio.Task[Preloaded]) -> None:
-        local = now().astimezone(self._settings.shops[request.shop].timezone)
-        facts = f"Time: {local:%a %Y-%m-%d %H:%M %Z}. Locale: {request.locale}."
-        facts += f" Page: {request.page.kind}." if request.page else ""
-        facts += " Not signed in." if request.actor.guest else ""
-        said = text_block(clean(request.text, len(request.text)))
-        self._transcript.append(entry("user", [said, context_block(facts)], opens_turn=True))
-        self._transcript.note({_OPENED: request.id})
-        async with self.interrupts.allowed():
-            self._add(await preloading)
-
-    async def _act(self, screen: Screen) -> Ending:
+    async def _act(self) -> Ending:
         """A turn with no model call. The model sees the call and its result in its next turn."""
         request, transcript, executor = self.request, self._transcript, self._executor
         by = "button" if isinstance(request, ButtonPressed) else "server"
         if self._is_opened:
-            calls = await loop.resume(executor, transcript, screen, by)
+            (call,) = await loop.resume(executor, self._screen, by)
         else:
             call = self._requested_call()
-            why = (
-                "The person pressed a button."
-                if by == "button"
-                else "News from the shop, shown to the person."
-            )
+            why = "The person pressed a button." if by == "button" else "News, shown to the person."
             transcript.append(
                 entry("user", [context_block(why)], opens_turn=True), entry("assistant", [call.block()])
             )
             transcript.note({_OPENED: request.id})
-            round_ = Round(executor, screen)
-            round_.add(call)
-            await loop.settle(round_, executor, transcript, screen, self.interrupts)
-            calls = [call]
-        result = calls[0].result
-        if result and result.refused:
-            reason = clean(str((result.data or {}).get("reason", "")), 500)
-            return Ending(outcome="failed", code=result.refused, message=reason)
-        return Ending(outcome="answered")
+            calls = Round(executor, self._screen)
+            calls.add(call)
+            await loop.settle(calls, executor, self._screen, self.interrupts)
+        if call.result and call.result.refused:
+            raise Refusal(call.result.refused, clean(str((call.result.data or {}).get("reason", "")), 500))
+        return _ANSWERED
 
     def _requested_call(self) -> Call:
         request = self.request
-        call_id = f"btn_{derived_id(request.id)}"
         if isinstance(request, ButtonPressed):
             # Only checked arguments may enter the history, where they read as the model's own words.
-            call = Call(call_id, request.tool, request.input, by="button")
+            call = Call(f"btn_{derived_id(request.id)}", request.tool, request.input, by="button")
             self._executor.check(call)
             return call
         for toolkit in self._profile.toolkits:
@@ -211,60 +224,30 @@ class Turn:
         raise Refusal("unsupported", f"Nothing here answers a {request.type} event.")
 
     def _stopped(self, code: str) -> Ending:
-        transcript = self._transcript
-        if code == "refused" and transcript.segment:
-            # Left in, the message would be refused again in every later turn.
-            transcript.open_segment(self._segment("refusal"), segments.without_last_turn, unsent=None)
+        if code == "refused":  # Left in, the message would be refused again in every later turn.
+            reloaded = self._profile.reloaded
+            self._transcript.open_segment(
+                "refusal", keep=lambda tool: tool not in reloaded, cut=segments.without_last_turn
+            )
         elif self._is_opened:
-            why = "The person stopped that answer." if code == "cancelled" else "That answer broke off."
-            transcript.append(entry("user", [context_block(why)]))
+            why = "That answer was stopped." if code == "cancelled" else "That answer broke off."
+            self._transcript.append(entry("user", [context_block(why)]))
         return _CANCELLED if code == "cancelled" else failure(code, self.request.locale)
 
     async def _preload(self) -> Preloaded:
         preloads = [it for toolkit in self._profile.toolkits for it in toolkit.preloads]
-        return await preload(self._executor, preloads, self._settings.agent.preload_timeout)
+        return await preload(self._executor, preloads, self._limits.preload_timeout)
 
     def _add(self, preloaded: Preloaded) -> None:
         if gone := preloaded.withdrawn:
-            rewrite = partial(segments.keeping, keep=lambda tool: tool not in gone)
-            self._transcript.open_segment(self._segment("withdrawn results"), rewrite, unsent=gone)
+            self._transcript.open_segment("withdrawn results", keep=lambda tool: tool not in gone)
         self._executor.record_own(preloaded.calls)
 
-    def _segment(self, reason: str) -> Segment:
-        model = self._transcript.segment.model if self._transcript.segment else self._choice.name
-        return Segment(reason=reason, release=self._release.id, model=model)
-
-    async def _pin(self) -> None:
-        """Keep the segment's release and model if we can; else, or if the history is too long, open a new one."""
-        transcript, pinned = self._transcript, await self._pinned_release()
-        if pinned:
-            self._release = pinned
-        else:
-            reason = "new release" if transcript.segment else "start"
-            segment = Segment(reason=reason, release=self._release.id, model=self._choice.name)
-            transcript.open_segment(segment, segments.keeping)
-        too_long = history_tokens(transcript, self._release) > self._settings.agent.compact_at_tokens
-        if too_long and transcript.entries and not self._is_opened:
-            self._compact()
-
-    async def _pinned_release(self) -> Release | None:
-        segment, idle_since = self._transcript.segment, self._transcript.saved_at
-        if segment is None or segment.model not in (self._choice.name, self._settings.model.fallback):
-            return None
-        if (segment.release, segment.model) == (self._release.id, self._choice.name):
-            return self._release
-        if idle_since and now() - idle_since > _COLD_AFTER and not self._is_opened:
-            return None
-        release = await self._workshop.releases.get(self.request.shop, segment.release)
-        return release if release and self._profile.can_serve(release) else None
-
-    def _compact(self) -> None:
-        limit = min(self._settings.agent.compact_at_tokens, history_tokens(self._transcript, self._release))
-        budget = max(limit - len(self._release.prefix) // 3, 0) // 3
-        lasting = {name for name, tool in self._profile.tools.items() if tool.effect != "read"}
-        rewrite = partial(segments.compacted, budget=budget, lasting=lasting)
-        self._transcript.open_segment(self._segment("compaction"), rewrite, unsent=None)
-
-    async def _compact_midway(self) -> None:
-        self._compact()
+    async def _compact(self) -> None:
+        compact(self._transcript, self._profile, self._release, self._limits.compact_at_tokens)
         self._add(await self._preload())
+
+    async def _delegate(
+        self, turn: ToolContext, delegate: Delegate, task: str, about: Sequence[Ref]
+    ) -> Result:
+        return await run_delegate(self._workshop, self._executor, self._screen, turn, delegate, task, about)

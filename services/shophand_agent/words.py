@@ -41,6 +41,7 @@ FAILURES = {
         "В этом разговоре ждёт слишком много сообщений. Отправьте это снова, когда придут ответы.",
     ),
     "not_found": Line("There is no such conversation.", "Такого разговора нет."),
+    "switched_off": Line("The assistant is switched off for now.", "Помощник временно отключён."),
     "unknown_shop": Line("There is no such shop.", "Такого магазина нет."),
     "internal": Line(
         "Something went wrong on our side. Please try again.", "У нас произошёл сбой. Попробуйте ещё раз."

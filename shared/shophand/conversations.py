@@ -20,6 +20,7 @@ CONVERSATIONS = Table(
         index("shop", "person", "-active_at"),
         index("shop", "-active_at"),
         index("active_at"),
+        index("shop", "handoff.since", partialFilterExpression={"handoff.since": {"$exists": True}}),
     ],
 )
 STEPS = Table(
@@ -32,6 +33,16 @@ STEPS = Table(
 )
 
 
+class Handoff(Payload):
+    """A place in the staff's queue."""
+
+    since: AwareDatetime
+    summary: str
+    """Written by a model."""
+    staff: str | None = None
+    """Who has the conversation. Null while it waits."""
+
+
 class Conversation(Payload):
     id: str
     person: str
@@ -41,6 +52,7 @@ class Conversation(Payload):
     started_at: AwareDatetime
     active_at: AwareDatetime
     """When its last turn began, to the minute."""
+    handoff: Handoff | None = None
 
 
 class Entry(Payload):
@@ -151,6 +163,12 @@ class Conversations:
         if before:
             where["active_at"] = {"$lt": before}
         heads = await self._heads.find(where, sort=[("active_at", -1)], limit=limit)
+        return [Conversation.model_validate(head) for head in heads]
+
+    async def queue(self, limit: int = 200) -> list[Conversation]:
+        """Those that wait for staff or are with them, the longest first."""
+        where = {"handoff.since": {"$exists": True}}
+        heads = await self._heads.find(where, sort=[("handoff.since", 1)], limit=limit)
         return [Conversation.model_validate(head) for head in heads]
 
     async def turn(self, conversation: str, turn: str) -> StoredTurn | None:

@@ -27,10 +27,14 @@ class Actor(BaseModel):
         """The key of everything that belongs to this person, such as `shopper:42` or `guest:9f3c`."""
         return f"{'guest' if self.guest else self.role}:{self.id}"
 
-    def owns(self, person: str) -> bool:
-        """Whether what is filed under `person` is theirs, counting what they did before signing in."""
+    @property
+    def people(self) -> tuple[str, ...]:
+        """Every key of theirs, counting the one from before signing in."""
         was_guest = self.role == "shopper" and self.former_guest is not None
-        return person == self.person or (was_guest and person == f"guest:{self.former_guest}")
+        return (self.person, f"guest:{self.former_guest}") if was_guest else (self.person,)
+
+    def owns(self, person: str) -> bool:
+        return person in self.people
 
     def may(self, permission: str) -> bool:
         return self.role == "staff" and not self.guest and bool({permission, "*"} & set(self.permissions))

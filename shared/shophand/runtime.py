@@ -10,6 +10,7 @@ from pymongo.errors import PyMongoError
 from shophand.bus import Bus
 from shophand.settings import Settings
 from shophand.store import Store, open_store
+from shophand.switches import REFRESH_SECONDS, Switches
 from shophand.telemetry import log
 
 
@@ -18,6 +19,7 @@ class Runtime:
     settings: Settings
     store: Store
     bus: Bus
+    switches: Switches
     resources: AsyncExitStack
     """Closed after the bus has drained."""
     drain_seconds: float = 0
@@ -57,7 +59,9 @@ async def open_runtime(settings: Settings, service: str, *, kafka: bool) -> Asyn
         bus = _new_bus(settings, service, store, kafka)
         resources.push_async_callback(bus.close)
         await bus.connect()
-        runtime = Runtime(settings, store, bus, resources)
+        runtime = Runtime(settings, store, bus, Switches(store), resources)
+        await runtime.switches.refresh()
+        runtime.every(REFRESH_SECONDS, runtime.switches.refresh)
         try:
             yield runtime
         finally:

@@ -13,10 +13,9 @@ from shophand.fencing import clean
 from shophand_agent.context import ToolContext, sent_note
 from shophand_agent.preloads import fingerprint
 from shophand_agent.refs import Ref
-from shophand_agent.releases import PROMPTS
 from shophand_agent.results import Result, refused
 from shophand_agent.toolkits.products import PRODUCT, VARIANT, ItemRef, on_sale, read_product, variants_of
-from shophand_agent.tools import SHOPPER, Args, Loaded, Preload, Presentation, Toolkit, tool
+from shophand_agent.tools import PROMPTS, SHOPPER, Args, Loaded, Preload, Presentation, Toolkit, tool
 from shophand_agent.words import Line
 
 _SENT = sent_note("get_cart")

@@ -14,16 +14,13 @@ from shophand.events.memory import MEMORY_REQUESTS, ForgettingRequested
 from shophand.memory.reading import Memory, Recalled
 from shophand_agent.context import ToolContext, sent_note
 from shophand_agent.refs import Kind, Ref, RefTo
-from shophand_agent.releases import PROMPTS
 from shophand_agent.results import Result
 from shophand_agent.toolkits.products import read_products
-from shophand_agent.tools import EVERYONE, Args, Loaded, Preload, Toolkit, Withdrawn, tool
+from shophand_agent.tools import EVERYONE, PROMPTS, Args, Loaded, Preload, Toolkit, Withdrawn, tool
 from shophand_agent.words import Line
 
 FACT = Kind("m", "memory")
 
-# A `sent_note` goes at compaction, although the newest results stay. This one lasts until they are withdrawn.
-_HELD = "memory:"
 _PRELOADED = {"query": "(what matters now)"}
 _CHARS_AROUND_A_FACT = 80
 _CHARS_AROUND_A_PAGE = 100
@@ -81,7 +78,7 @@ def _told(facts: Sequence[Recalled], **more: object) -> Result:
         {"ref": FACT(it.id), "key": it.key, "value": it.value, "category": it.category, "said": it.said_on}
         for it in facts
     ]
-    notes = {note: True for it in facts for note in (_sent(it.version), _HELD + it.version)}
+    notes = {_sent(it.version): True for it in facts}
     return Result({"facts": records, **more}, notes=notes, audit={"facts": len(facts)})
 
 
@@ -113,23 +110,19 @@ async def _words_of_the_page(turn: ToolContext, memory: Memory) -> str:
 
 
 async def _remembered(turn: ToolContext) -> list[Loaded | Withdrawn]:
-    held = {note.removeprefix(_HELD) for note in turn.notes if note.startswith(_HELD)}
+    held = {note.removeprefix(_sent("")) for note in turn.notes if note.startswith(_sent(""))}
     needed: list[Recalled] = []
     still_true: list[Recalled] = []
     if memory := _memory_of(turn):
         words = f"{await _words_of_the_page(turn, memory)} {turn.text}"
         recall = await memory.recall(turn.runtime.settings.memory, words, held)
         needed, still_true = recall.needed, recall.still_true
-    if gone := held - {fact.version for fact in still_true}:
+    if held - {fact.version for fact in still_true}:
         # Every earlier result goes, so what was right in them is sent again.
         first, *rest = [*map(_told, _pages(turn, [*dict.fromkeys(needed + still_true)]))] or [_told([])]
-        first = replace(
-            first,
-            note="Memory has changed. Rely on this, and not on what was said about it above.",
-            notes={**first.notes, **dict.fromkeys(_HELD + version for version in gone)},
-        )
+        first = replace(first, note="Memory has changed. Rely on this, not on what was said about it above.")
         return [Withdrawn(frozenset({search_memory.name})), *map(_loaded, [first, *rest])]
-    new = [fact for fact in needed if _sent(fact.version) not in turn.notes]
+    new = [fact for fact in needed if fact.version not in held]
     return [_loaded(_told(page)) for page in _pages(turn, new)]
 
 

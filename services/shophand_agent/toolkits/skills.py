@@ -2,10 +2,12 @@
 
 from pydantic import Field
 
+from shophand.clock import derived_id
 from shophand.errors import Refusal
 from shophand_agent.context import ToolContext, sent_note
 from shophand_agent.results import Result
-from shophand_agent.tools import EVERYONE, Args, Loaded, Preload, Toolkit, tool
+from shophand_agent.skills import Skill
+from shophand_agent.tools import EVERYONE, Args, Loaded, Preload, Toolkit, Withdrawn, tool
 
 _MOST_PREDICTED = 2
 
@@ -26,18 +28,28 @@ async def load_skill(turn: ToolContext, args: Named) -> Result:
         raise Refusal("unknown_skill", f"There is no such skill. These exist: {', '.join(turn.skills)}.")
     if _sent(skill.name) in turn.notes:
         return Result(note="That skill is already loaded above.")
-    notes = {_sent(skill.name): True, f"skill:{skill.name}": True}
+    return _loaded(skill)
+
+
+def _loaded(skill: Skill) -> Result:
+    notes = {_sent(skill.name): derived_id(skill.body)[:8], f"skill:{skill.name}": True}
     return Result(note=skill.body, notes=notes, audit={"skill": skill.name})
 
 
-async def _needed_skills(turn: ToolContext) -> list[Loaded]:
-    unsent = [skill for name, skill in turn.skills.items() if _sent(name) not in turn.notes]
+async def _needed_skills(turn: ToolContext) -> list[Loaded | Withdrawn]:
+    """A skill that was switched off or has changed leaves the history, and the others are loaded afresh."""
+    sent = {
+        key.removeprefix(_sent("")): mark for key, mark in turn.notes.items() if key.startswith(_sent(""))
+    }
+    stale = any(
+        n not in turn.skills or derived_id(turn.skills[n].body)[:8] != mark for n, mark in sent.items()
+    )
+    unsent = [skill for name, skill in turn.skills.items() if stale or name not in sent]
     carried = [skill.name for skill in unsent if f"skill:{skill.name}" in turn.notes]
     predicted = [skill.name for skill in unsent if skill.predicted_by(turn.text, turn.page.kind)]
-    return [
-        Loaded(load_skill.name, {"name": name})
-        for name in dict.fromkeys(carried + predicted[:_MOST_PREDICTED])
-    ]
+    names = dict.fromkeys(carried + predicted[:_MOST_PREDICTED])
+    loads = [Loaded(load_skill.name, {"name": name}, _loaded(turn.skills[name])) for name in names]
+    return [Withdrawn(frozenset({load_skill.name})), *loads] if stale else [*loads]
 
 
 SKILLS = Toolkit([load_skill], [Preload(_needed_skills, required=True)])

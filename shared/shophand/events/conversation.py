@@ -1,9 +1,9 @@
 """What a gateway sends to the agent, and what the agent streams back."""
 
 from datetime import timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, SerializeAsAny
+from pydantic import AfterValidator, Field, SerializeAsAny, model_validator
 
 from shophand.cards import Card, CartCard
 from shophand.clock import Id
@@ -12,6 +12,7 @@ from shophand.fencing import visible
 from shophand.identity import Actor, Name
 
 MAX_MESSAGE_CHARS = 8000
+HANDOFF_PERMISSION = "handoff"
 
 
 def _says_something(text: str) -> str:
@@ -75,6 +76,30 @@ class ChangeReported(TurnRequest):
 
     type: Literal["change.reported"] = "change.reported"
     change: Id
+
+
+class StaffActed(TurnRequest):
+    """Staff take a conversation over, reply in it, or hand it back. `actor` is the conversation's owner."""
+
+    type: Literal["staff.acted"] = "staff.acted"
+    staff: Actor
+    """They need the `handoff` permission."""
+    action: Literal["take_over", "reply", "hand_back"]
+    text: MessageText | None = None
+    """The reply, or a note for the agent on handing back."""
+
+    @model_validator(mode="after")
+    def _reply_has_text(self) -> Self:
+        if self.action == "reply" and self.text is None:
+            raise ValueError("text: a reply needs one")
+        return self
+
+
+class TakeOverAnnounced(InConversation):
+    """Send it after a `take_over`: the turn that is running, and any that wait before it, stop at once."""
+
+    type: Literal["takeover.announced"] = "takeover.announced"
+    staff: Actor
 
 
 class CancelRequested(InConversation):
@@ -188,14 +213,14 @@ def conversation_key(event: InConversation) -> str:
 TURNS: Topic[TurnRequest] = Topic(
     "conversation.turns",
     "Turns for the agent, run in order within a conversation",
-    (MessageSent, ButtonPressed, ChangeReported),
+    (MessageSent, ButtonPressed, ChangeReported, StaffActed),
     conversation_key,
     "conversation",
 )
-CONTROL: Topic[CancelRequested] = Topic(
+CONTROL: Topic[CancelRequested | TakeOverAnnounced] = Topic(
     "conversation.control",
     "Orders about a running turn; read by every agent process",
-    (CancelRequested,),
+    (CancelRequested, TakeOverAnnounced),
     conversation_key,
     "conversation",
     journalled=False,

@@ -70,6 +70,17 @@ class SpendingSettings(Section):
     """One shop, a day."""
 
 
+class DelegateBudget(Section):
+    """What one delegated task may use. At the last round, or past the tokens, it must report."""
+
+    rounds: int = Field(default=6, ge=2, le=50)
+    """Model calls."""
+    seconds: Seconds = 60
+    """Time, after which it is given up."""
+    tokens: PositiveInt = 150_000
+    """Input and output of all its calls."""
+
+
 class AgentSettings(Section):
     turn_timeout: Seconds = 120
     """Seconds that a turn may take, retries included."""
@@ -96,3 +107,4 @@ class AgentSettings(Section):
     retention_days: PositiveInt = 90
     """Days after its last turn at which a conversation is deleted."""
     spending: SpendingSettings = SpendingSettings()
+    delegates: DelegateBudget = DelegateBudget()

@@ -3,9 +3,11 @@
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from pydantic import DirectoryPath, Field, FilePath, PositiveInt
+from pydantic import DirectoryPath, Field, FilePath, PositiveInt, field_validator
 
 from shophand.settings.section import Section, Slug
+
+PERSON = "person"
 
 
 class AdapterSettings(Section):
@@ -28,6 +30,36 @@ class CartLimits(Section):
     """All quantities together."""
 
 
+class SpecialistSettings(Section):
+    description: str = Field(min_length=1)
+    """What the assistant should hand to it."""
+    prompt: FilePath
+    """A Markdown file with its own instructions and compliance rules."""
+    tools: tuple[str, ...] = ()
+    """The shopper's tools that it has. It can always hand back."""
+
+
+class HandoffSettings(Section):
+    staffed: bool = False
+    """Someone watches the console's queue, so the assistant may offer a person."""
+    specialists: dict[Slug, SpecialistSettings] = Field(default_factory=dict)
+
+    @field_validator("specialists")
+    @classmethod
+    def _names_are_free(cls, specialists: dict[str, SpecialistSettings]) -> dict[str, SpecialistSettings]:
+        if specialists.keys() & {PERSON, "shopper", "staff"}:
+            raise ValueError(f"a specialist cannot be named {PERSON}, shopper or staff")
+        return specialists
+
+    @property
+    def counterparts(self) -> dict[str, str]:
+        """Whom a shopper can be handed to, and for what."""
+        person = {
+            PERSON: "A member of staff. When the shopper asks for one, or you cannot resolve a problem."
+        }
+        return (person if self.staffed else {}) | {n: it.description for n, it in self.specialists.items()}
+
+
 class ShopSettings(Section):
     name: str = "Shophand demo shop"
     """What the agent calls the shop."""
@@ -40,3 +72,4 @@ class ShopSettings(Section):
     skills: DirectoryPath | None = None
     """A folder of the shop's own skills. One with the name of a built-in skill replaces it."""
     cart: CartLimits = CartLimits()
+    handoff: HandoffSettings = HandoffSettings()
