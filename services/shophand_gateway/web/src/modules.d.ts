@@ -1,0 +1,5 @@
+declare module "all:*";
+declare module "*.css" {
+  const text: string;
+  export default text;
+}
