@@ -1,13 +1,16 @@
 """The built-in shop's customers. They belong to an order book, so the demo's go when its orders do."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
+from shophand.backend.changes import Written
 from shophand.backend.contract import Caller
 from shophand.backend.customer import Profile
 from shophand.errors import Refusal
-from shophand.store import Table
+from shophand.store import Store, Table
+from shophand_adapters.builtin.office.applying import once
 from shophand_adapters.builtin.order import Order
-from shophand_adapters.builtin.orders import OrderBook, OrderWriter
+from shophand_adapters.builtin.orders import OrderBook, OrderWriter, book_name
+from shophand_adapters.builtin.shelf import Shelf
 
 CUSTOMERS = Table("shop_customers")
 
@@ -35,3 +38,15 @@ async def save_profile(book: OrderWriter, customer: str, profile: Profile) -> No
     """Add a customer, or replace one that was read in this transaction, gift card balances included."""
     update = {"$set": profile.model_dump(mode="json")}
     await book.store.of(CUSTOMERS, book.shop).update_one({"_id": book.key(customer)}, update, upsert=True)
+
+
+async def write_once(
+    store: Store, caller: Caller, work: Callable[[OrderWriter, Shelf], Awaitable[None]]
+) -> Written:
+    """Like `write_orders`, but a repeat of the caller's idempotency key does nothing."""
+
+    async def write(shelf: Shelf) -> Written:
+        await work(OrderWriter(shelf.store, shelf.shop, book_name(demo=shelf.demo)), shelf)
+        return Written()
+
+    return await once(store, caller, write)

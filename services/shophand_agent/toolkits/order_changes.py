@@ -11,13 +11,12 @@ from shophand.changes.kinds import orders as kinds
 from shophand.errors import Refusal, explain
 from shophand_agent.context import ToolContext
 from shophand_agent.refs import Ref, RefTo
-from shophand_agent.releases import PROMPTS
 from shophand_agent.results import Result
 from shophand_agent.toolkits.changes import STAGING, stage
 from shophand_agent.toolkits.customer import PaymentRef
 from shophand_agent.toolkits.orders import ORDER_ITEM, OrderRef
 from shophand_agent.toolkits.products import VARIANT
-from shophand_agent.tools import SHOPPER, Args, Toolkit, tool
+from shophand_agent.tools import PROMPTS, SHOPPER, Args, Toolkit, tool
 
 _changes_an_order = tool(
     roles=SHOPPER, writes=True, needs=("orders", "order_changes"), signed_in=True, progress=STAGING

@@ -5,10 +5,11 @@ from shophand.backend.contract import Caller, Nothing
 from shophand.backend.customer import Customer, CustomerChanges, Profile, SetDefaultAddress
 from shophand.errors import Refusal
 from shophand.store import Store
-from shophand_adapters.builtin.customers import CUSTOMERS, customer_id, read_profile, save_profile
-from shophand_adapters.builtin.orders import OrderWriter, open_orders, write_orders
+from shophand_adapters.builtin.customers import CUSTOMERS, customer_id, read_profile, save_profile, write_once
+from shophand_adapters.builtin.office.applying import RECEIPTS
+from shophand_adapters.builtin.orders import OrderWriter, open_orders
 from shophand_adapters.builtin.parts import Part
-from shophand_adapters.builtin.receipts import RECEIPTS, is_first_try
+from shophand_adapters.builtin.shelf import Shelf
 
 
 async def _own_profile(store: Store, caller: Caller) -> Profile | None:
@@ -45,14 +46,12 @@ class BuiltinCustomerChanges(CustomerChanges):
     async def change_address(self, caller: Caller, approved: Approved[SetDefaultAddress]) -> Written:
         customer = customer_id(caller)
 
-        async def write(book: OrderWriter) -> None:
-            if await is_first_try(book.store, caller):
-                profile = await read_profile(book, customer) or Profile()
-                profile.address = approved.request.address
-                await save_profile(book, customer, profile)
+        async def write(book: OrderWriter, _: Shelf) -> None:
+            profile = await read_profile(book, customer) or Profile()
+            profile.address = approved.request.address
+            await save_profile(book, customer, profile)
 
-        await write_orders(self._store, caller.shop, write)
-        return Written()
+        return await write_once(self._store, caller, write)
 
 
 CUSTOMER = Part(Customer, lambda store, _: BuiltinCustomer(store), tables=[CUSTOMERS])

@@ -24,13 +24,13 @@ from shophand.changes.wording import summary
 from shophand.clock import now
 from shophand.errors import Refusal
 from shophand.store import Store
-from shophand_adapters.builtin.customers import CUSTOMERS, own_orders, read_profile, save_profile
+from shophand_adapters.builtin.customers import CUSTOMERS, own_orders, read_profile, save_profile, write_once
+from shophand_adapters.builtin.office.applying import RECEIPTS
 from shophand_adapters.builtin.order_rules import Draft, OrderRules
-from shophand_adapters.builtin.orders import ORDER_TABLES, OrderBook, OrderWriter, open_orders, write_orders
+from shophand_adapters.builtin.orders import ORDER_TABLES, OrderBook, OrderWriter, book_name, open_orders
 from shophand_adapters.builtin.parts import Part, PerShop
 from shophand_adapters.builtin.price_rules import prices_for
 from shophand_adapters.builtin.products import Listing
-from shophand_adapters.builtin.receipts import RECEIPTS, is_first_try
 from shophand_adapters.builtin.shelf import Shelf, open_shelf
 from shophand_adapters.calls import settings_of
 
@@ -87,14 +87,13 @@ class BuiltinOrderChanges(OrderChanges):
         return await self._write(caller, Draft.request_exchange, approved)
 
     async def _preview(self, caller: Caller, rule: Rule[R], request: R) -> Preview:
-        draft, _ = await self._draft(await open_orders(self._store, caller.shop), caller, request)
-        return rule(draft, request)
+        shelf = await open_shelf(self._store, caller.shop)
+        book = OrderBook(self._store, caller.shop, book_name(demo=shelf.demo))
+        return rule(await self._draft(book, shelf, caller, request), request)
 
     async def _write(self, caller: Caller, rule: Rule[R], approved: Approved[R]) -> Written:
-        async def write(book: OrderWriter) -> None:
-            if not await is_first_try(book.store, caller):
-                return
-            draft, shelf = await self._draft(book, caller, approved.request)
+        async def write(book: OrderWriter, shelf: Shelf) -> None:
+            draft = await self._draft(book, shelf, caller, approved.request)
             profile = draft.profile.model_copy(deep=True)
             if stale := stale_lines(approved.lines, rule(draft, approved.request).lines):
                 raise Refusal("stale", summary(stale).message)
@@ -105,15 +104,14 @@ class BuiltinOrderChanges(OrderChanges):
                 if any(variant.stock is not None for variant in draft.listings[product].variants):
                     await shelf.edit(product, partial(_move_stock, draft.stock))
 
-        await write_orders(self._store, caller.shop, write)
-        return Written()
+        return await write_once(self._store, caller, write)
 
-    async def _draft(self, book: OrderBook, caller: Caller, request: OrderRequest) -> tuple[Draft, Shelf]:
+    async def _draft(self, book: OrderBook, shelf: Shelf, caller: Caller, request: OrderRequest) -> Draft:
         found = await own_orders(book, caller, [request.order_id])
         if not found:
             raise Refusal("not_found", "This shopper has no such order.")
-        order, shelf = found[0], await open_shelf(book.store, caller.shop)
-        draft = Draft(
+        (order,) = found
+        return Draft(
             order=order,
             profile=await read_profile(book, order.customer_id) or Profile(),
             rules=self._rules.of(caller.shop),
@@ -121,7 +119,6 @@ class BuiltinOrderChanges(OrderChanges):
             prices=await prices_for(shelf, caller),
             listings=await shelf.get({line.product_id for line in order.lines}),
         )
-        return draft, shelf
 
 
 def _local_time(caller: Caller) -> datetime:
