@@ -17,6 +17,7 @@ from shophand.runtime import Runtime
 from shophand_adapters import changes
 from shophand_adapters.backends import layers, open_backend, routes
 from shophand_adapters.calls import ShopCaller, guarded, seconds_until
+from shophand_adapters.erasure import Eraser
 from shophand_adapters.journal import JOURNAL, Journal
 from shophand_adapters.writes import DirectWrite
 from shophand_adapters.writes.plain import PlainWrite
@@ -39,7 +40,9 @@ async def start(runtime: Runtime, adapters: Sequence[str] | None = None) -> None
     for name in dict.fromkeys(adapters):
         backend = await open_backend(runtime, name)
         await changes.start(runtime, name, backend)
-        Adapter(runtime, name, backend, routing).subscribe()
+        eraser = Eraser(runtime, name)
+        await eraser.join()
+        Adapter(runtime, name, backend, routing).subscribe(eraser)
 
 
 class Adapter:
@@ -52,12 +55,12 @@ class Adapter:
         self._routes = routing
         self._journal = Journal(runtime, name, self._writes())
 
-    def subscribe(self) -> None:
+    def subscribe(self, eraser: Eraser | None = None) -> None:
         self._runtime.bus.subscribe(
             Subscription(
                 TOOL_REQUESTS.named(adapter=self._name),
                 f"adapters.{self._name}",
-                self._handle,
+                eraser.guarding(self._handle) if eraser else self._handle,
                 in_order=lambda event: event.operation in self._journal.writes,
                 max_in_flight=self._runtime.settings.adapters[self._name].max_in_flight,
                 max_waiting=MAX_WAITING_WRITES,

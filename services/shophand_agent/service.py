@@ -11,8 +11,8 @@ from shophand.events.conversation import CONTROL, TURNS
 from shophand.model import ModelClient
 from shophand.runtime import Runtime
 from shophand_agent.agent import CANCEL_MEMORY_SECONDS, Agent
+from shophand_agent.erasure import ErasableRecords, Eraser
 from shophand_agent.profiles import build_profiles
-from shophand_agent.records import Records
 from shophand_agent.releases import RELEASES, Releases
 from shophand_agent.spending import SPENDING, Spending
 from shophand_agent.tools import Toolkit
@@ -33,7 +33,7 @@ async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | 
     for (shop, _), profile in profiles.items():
         await releases.deploy(shop, profile.release, started)
 
-    spending, records = Spending(store, settings.agent.spending), Records(store)
+    spending, records = Spending(store, settings.agent.spending), ErasableRecords(store)
     runtime.resources.push_async_callback(spending.give_back)
     runtime.every(30, lambda: spending.give_back(idle_seconds=60))
     runtime.every(3600, lambda: records.expire(settings.agent.retention_days))
@@ -41,12 +41,14 @@ async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | 
     agent = Agent(
         Workshop(runtime, BackendClient(bus, routes), client, profiles, releases, spending), records
     )
+    eraser = Eraser(runtime, agent, records)
+    await eraser.join()
     bus.listen(CONTROL, agent.hear, rewind=CANCEL_MEMORY_SECONDS)
     bus.subscribe(
         Subscription(
             TURNS,
             "agent",
-            agent.handle,
+            eraser.handle,
             max_in_flight=settings.agent.max_in_flight,
             give_up=agent.give_up,
             max_waiting=settings.agent.max_waiting,

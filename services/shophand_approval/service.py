@@ -24,6 +24,7 @@ from shophand.events.changes import (
 from shophand.runtime import Runtime
 from shophand_approval import deciding, gate, outcomes, policy, staging
 from shophand_approval.desk import Desk
+from shophand_approval.erasure import Eraser
 from shophand_approval.records import until_current
 from shophand_approval.reservations import COUNTERS, LOCKS
 from shophand_approval.sweeping import Sweeper
@@ -38,7 +39,10 @@ async def start(runtime: Runtime, routes: Routes, *, clock: Clock = now) -> Desk
     policy.check_settings(settings, list(runtime.settings.shops))
     await runtime.store.prepare(CHANGES, COUNTERS, LOCKS)
     desk = Desk(runtime, routes, clock)
-    bus.subscribe(Subscription(CHANGE_REQUESTS, GROUP, partial(_answer, desk), max_in_flight=_MAX_IN_FLIGHT))
+    eraser = Eraser(runtime, desk)
+    await eraser.join()
+    answer = eraser.guarding(partial(_answer, desk))
+    bus.subscribe(Subscription(CHANGE_REQUESTS, GROUP, answer, max_in_flight=_MAX_IN_FLIGHT))
     bus.subscribe(Subscription(DECISIONS, GROUP, partial(_answer, desk), max_in_flight=_MAX_IN_FLIGHT))
     bus.subscribe(Subscription(RESULTS, GROUP, partial(_collect, desk), max_in_flight=_MAX_IN_FLIGHT))
     sweeper = Sweeper(desk)

@@ -64,7 +64,9 @@ async def main(total=1_000_000, own=500):
             print(f"{await facts.count({}):,} facts, {own} of them the person's, {READS} reads")
             for name, times in (("read", reads), ("bare round trip", pings)):
                 cuts = statistics.quantiles(times, n=20)
-                print(f"{name}: median {cuts[9] * 1000:.2f} ms, p95 {cuts[18] * 1000:.2f} ms")
+                print(
+                    f"{name}: p5 {cuts[0] * 1000:.2f}, median {cuts[9] * 1000:.2f}, p95 {cuts[18] * 1000:.2f} ms"
+                )
         finally:
             await store.command("dropDatabase")
 

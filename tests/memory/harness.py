@@ -18,15 +18,17 @@ from shophand.events.memory import MEMORY_REQUESTS
 from shophand.identity import Actor
 from shophand.memory.facts import FACTS, Fact, Source
 from shophand.memory.reading import Memory
-from shophand_adapters.builtin.demo import seed
+from shophand_adapters.builtin.listings import load_catalog
 from shophand_cli import wiring
 from shophand_evals.standin import Demo, Scripted
 from shophand_memory.shelves import MARKS
+from tests.adapters.shop import listing
 from tests.support.agent import ANN, open_shop
 from tests.support.servers import SECRET, runtime_for
 from tests.support.waiting import eventually
 
 BOB = Actor(id="bob")
+CATALOG = [listing("Steel trowel", stock=50), listing("Garden gloves", stock=50)]
 START = [shophand_memory.service.start]
 
 
@@ -224,7 +226,7 @@ async def whole_stack(settings, model, *, stocked=False, before_start=None):
     )
     async with runtime_for(settings) as runtime:
         if stocked:
-            await seed(runtime.store, "demo")
+            await load_catalog(runtime.store, "demo", CATALOG)
         if before_start:
             await before_start(runtime)
         gateway = await wiring.start(runtime, wiring.services())

@@ -14,6 +14,7 @@ from shophand.memory.facts import FACTS
 from shophand_evals.standin import ByRound, Call, Demo, Reply
 from tests.memory.harness import (
     BOB,
+    CATALOG,
     Held,
     ask_memory,
     extractions,
@@ -55,7 +56,7 @@ async def test_a_turn_never_waits_for_the_extractor(settings, model):
 async def test_the_extractor_reads_the_question_before_a_short_answer_and_never_a_tool_result(
     settings, model
 ):
-    async with with_agent(settings, model, listings=None) as shop:
+    async with with_agent(settings, model, listings=CATALOG) as shop:
         model.driver.agent = ByRound(Reply(Call("search_products", {"query": "gloves"})), "Which size?")
         await tell(shop, "Something for my hands")
         found = [prompt for prompt in model.prompts if not prompt.schema][-1].last("search_products")
@@ -78,12 +79,7 @@ async def test_constraints_are_never_crowded_out_and_are_sent_once(settings, mod
 
 
 async def test_relevance_crosses_wording_and_language_and_follows_the_page(settings, model):
-    async with with_agent(settings, model, listings=None) as shop:
-        model.driver.agent = ByRound(Reply(Call("search_products", {"query": "gloves"})), "Here.")
-        await shop.ask("Hello", actor=Actor(id="g", guest=True), conversation="g")
-        refs = (await shop.store.of(STEPS, "demo").find_one({"refs": {"$exists": True}}))["refs"]
-        product = refs[shop.result("search_products").data["products"][0]["ref"]][0]
-        model.driver.agent = lambda _: "Noted."
+    async with with_agent(settings, model, listings=CATALOG) as shop:
         await plant(
             shop.store,
             fact("son", "hates raisins", "household", ["snack", "kid"]),
@@ -95,7 +91,7 @@ async def test_relevance_crosses_wording_and_language_and_follows_the_page(setti
         for text, page, new in [
             ("snacks for the kids", None, "hates raisins"),
             ("какой размер обуви взять? " + " ".join(map(str, range(20))), None, "wide feet"),
-            ("Is this one good?", Page(kind="product", id=product), "no latex"),
+            ("Is this one good?", Page(kind="product", id="Garden gloves"), "no latex"),
             ("Which?", Page(kind="search", query="teas"), "green tea"),
         ]:
             await tell(shop, text, page=page)
@@ -139,15 +135,17 @@ async def test_switching_memory_off_takes_facts_out_of_old_conversations_and_on_
             assert ("kosher" in last_request(model)) == ("search_memory" in last_request(model)) == enabled
 
 
-async def test_a_deletion_reaches_a_result_that_compaction_kept(settings, model):
+async def test_compaction_keeps_constraints_and_shelters_no_deleted_fact(settings, model):
     async with with_agent(settings, model) as shop:
-        tea = await plant(shop.store, fact("drink", "oolong", cues=["tea"]))
+        tea = await plant(
+            shop.store, fact("drink", "oolong", cues=["tea"]), fact("diet", "kosher", "constraint")
+        )
         for text in [*["word " * 1500] * 4, "tea"]:
             await shop.ask(text)
     nearly = len(last_request(model)) // 4 - 2000
     async with with_agent(settings.changed(agent={"compact_at_tokens": nearly}), model) as shop:
         await shop.ask("Hello")
-        assert "oolong" in last_request(model)
+        assert values(told(model)).count("kosher") == 1
         await ask_memory(shop.bus, ForgettingRequested, fact=tea.id)
         await shop.ask("Hello")
         assert "oolong" not in last_request(model)

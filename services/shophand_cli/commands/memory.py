@@ -1,5 +1,6 @@
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from inspect import Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
 
@@ -34,11 +35,13 @@ _STATES = {
 
 @dataclass(frozen=True)
 class _Whose:
-    person: str
-    shop: str | None
-    url: str | None
-    token: str | None
-    data_dir: Path | None
+    """The options that every subcommand has."""
+
+    person: AsOption = DEFAULT_PERSON
+    shop: ShopOption = None
+    url: UrlOption = None
+    token: TokenOption = None
+    data_dir: DataDirOption = None
 
     def open(self) -> "AbstractAsyncContextManager[GatewayClient]":
         from shophand_cli.access import open_gateway
@@ -53,23 +56,29 @@ class _Whose:
         return run(main())
 
 
+def _subcommand(act: Callable[..., None]) -> None:
+    """Declare `def name(whose: _Whose, ...)`, with the fields of `_Whose` as further options."""
+    shared = signature(_Whose).parameters
+    options = [*list(signature(act).parameters.values())[1:], *shared.values()]
+
+    def call(**given: Any) -> None:
+        act(_Whose(**{name: given.pop(name) for name in shared}), **given)
+
+    call.__signature__ = Signature(options)  # type: ignore[attr-defined]
+    call.__annotations__ = {option.name: option.annotation for option in options}
+    command.command(act.__name__.rstrip("_").replace("_", "-"), help=act.__doc__)(call)
+
+
 def _path(fact: str) -> str:
     return f"/v1/memory/facts/{quote(fact, safe='')}"
 
 
-@command.command("list")
-def list_(
-    person: AsOption = DEFAULT_PERSON,
-    shop: ShopOption = None,
-    url: UrlOption = None,
-    token: TokenOption = None,
-    data_dir: DataDirOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@_subcommand
+def list_(whose: _Whose, as_json: JsonOption = False) -> None:
     """List the facts, newest first, each with the person's own words."""
     from shophand_cli.terminal import json_line, note, out, table
 
-    memory = _Whose(person, shop, url, token, data_dir).call("GET", "/v1/memory")
+    memory = whose.call("GET", "/v1/memory")
     if as_json:
         for fact in memory["facts"]:
             json_line(fact)
@@ -85,84 +94,58 @@ def list_(
         note(_STATES.get(memory["state"], "Nothing is remembered."))
 
 
-@command.command()
+@_subcommand
 def correct(
-    fact: FactArgument,
-    value: Annotated[str, Argument(help="What is true instead.")],
-    person: AsOption = DEFAULT_PERSON,
-    shop: ShopOption = None,
-    url: UrlOption = None,
-    token: TokenOption = None,
-    data_dir: DataDirOption = None,
+    whose: _Whose, fact: FactArgument, value: Annotated[str, Argument(help="What is true instead.")]
 ) -> None:
     """Give a fact another value."""
     from shophand_cli.terminal import say
 
-    stored = _Whose(person, shop, url, token, data_dir).call("PATCH", _path(fact), json={"value": value})
+    stored = whose.call("PATCH", _path(fact), json={"value": value})
     say(f"{stored['key']}: {stored['value']}")
 
 
-@command.command()
-def forget(
-    fact: FactArgument,
-    person: AsOption = DEFAULT_PERSON,
-    shop: ShopOption = None,
-    url: UrlOption = None,
-    token: TokenOption = None,
-    data_dir: DataDirOption = None,
-) -> None:
+@_subcommand
+def forget(whose: _Whose, fact: FactArgument) -> None:
     """Delete one fact."""
     from shophand_cli.terminal import say
 
-    _Whose(person, shop, url, token, data_dir).call("DELETE", _path(fact))
+    whose.call("DELETE", _path(fact))
     say("Deleted.")
 
 
-def _consent_command(remember: bool) -> Any:
-    def choose(
-        person: AsOption = DEFAULT_PERSON,
-        shop: ShopOption = None,
-        url: UrlOption = None,
-        token: TokenOption = None,
-        data_dir: DataDirOption = None,
-    ) -> None:
-        from shophand_cli.terminal import say
-
-        whose = _Whose(person, shop, url, token, data_dir)
-        memory = whose.call("PUT", "/v1/memory/consent", json={"remember": remember})
-        say(_STATES.get(memory["state"], "Memory is on."))
-
-    return choose
+@_subcommand
+def opt_out(whose: _Whose) -> None:
+    """Stop using and adding facts. None is deleted."""
+    _consent(whose, remember=False)
 
 
-command.command("opt-out", help="Stop using and adding facts. None is deleted.")(_consent_command(False))
-command.command("opt-in", help="Use and add facts again.")(_consent_command(True))
+@_subcommand
+def opt_in(whose: _Whose) -> None:
+    """Use and add facts again."""
+    _consent(whose, remember=True)
 
 
-@command.command()
-def export(
-    person: AsOption = DEFAULT_PERSON,
-    shop: ShopOption = None,
-    url: UrlOption = None,
-    token: TokenOption = None,
-    data_dir: DataDirOption = None,
-    as_json: Annotated[bool, Option("--json", hidden=True)] = True,
-) -> None:
+def _consent(whose: _Whose, *, remember: bool) -> None:
+    from shophand_cli.terminal import say
+
+    memory = whose.call("PUT", "/v1/memory/consent", json={"remember": remember})
+    say(_STATES.get(memory["state"], "Memory is on."))
+
+
+@_subcommand
+def export(whose: _Whose, as_json: Annotated[bool, Option("--json", hidden=True)] = True) -> None:
     """Print the person's facts, conversations and changes as one JSON object."""
     from shophand_cli.terminal import json_line
 
-    json_line(_Whose(person, shop, url, token, data_dir).call("GET", "/v1/export"))
+    json_line(whose.call("GET", "/v1/export"))
 
 
-@command.command()
+@_subcommand
 def erase(
-    person: AsOption = DEFAULT_PERSON,
+    whose: _Whose,
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
     wait: Annotated[int, Option(min=0, metavar="SECONDS", help="How long to wait for the services.")] = 60,
-    shop: ShopOption = None,
-    url: UrlOption = None,
-    token: TokenOption = None,
-    data_dir: DataDirOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Erase the person from every service, and report on each. It cannot be undone."""
@@ -171,11 +154,13 @@ def erase(
 
     if not yes:
         confirm(
-            f"Erase everything about {'the holder of the token' if token else person}?", abort=True, err=True
+            f"Erase everything about {'the holder of the token' if whose.token else whose.person}?",
+            abort=True,
+            err=True,
         )
 
     async def main() -> Any:
-        async with _Whose(person, shop, url, token, data_dir).open() as client:
+        async with whose.open() as client:
             progress, deadline = await client.call("POST", "/v1/erasure"), time.monotonic() + wait
             pause = 0.1
             while not progress["done"] and time.monotonic() < deadline:
@@ -186,17 +171,10 @@ def erase(
     _report(run(main()), as_json)
 
 
-@command.command()
-def erasure(
-    person: AsOption = DEFAULT_PERSON,
-    shop: ShopOption = None,
-    url: UrlOption = None,
-    token: TokenOption = None,
-    data_dir: DataDirOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@_subcommand
+def erasure(whose: _Whose, as_json: JsonOption = False) -> None:
     """Report on the person's latest erasure. The exit status is 1 until every service is done."""
-    _report(_Whose(person, shop, url, token, data_dir).call("GET", "/v1/erasure"), as_json)
+    _report(whose.call("GET", "/v1/erasure"), as_json)
 
 
 def _report(progress: Any, as_json: bool) -> None:

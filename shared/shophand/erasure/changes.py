@@ -14,14 +14,10 @@ ERASED = "(erased)"
 _POLL_SECONDS = 0.5
 
 
-def own_target(person: str) -> str:
-    """How a line names the person's account."""
-    return f"customer:{person.partition(':')[2]}"
-
-
 def without_details(row: Row, shop: str, person: str) -> Row:
     """Any text may be an address or a name. Money, counts and the order that it was about stay."""
-    target = f"customer:{alias(shop, person)}" if row.target == own_target(person) else row.target
+    is_their_account = row.target == f"customer:{person.partition(':')[2]}"
+    target = f"customer:{alias(shop, person)}" if is_their_account else row.target
     texts = [
         name for name in ("before", "after", "current", "message") if isinstance(getattr(row, name, 0), str)
     ]
