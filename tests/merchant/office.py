@@ -79,7 +79,7 @@ class Office:
         self.approval = ApprovalClient(shop.bus, shop.runtime.settings.approval)
         self.ledger = Ledger(shop.store, shop.runtime.settings.approval)
 
-    async def use(self, tool, by=BOSS, **arguments):
+    async def use(self, tool, by=BOSS, /, **arguments):
         """The model calls one tool in this person's conversation. Returns the data that it gets back."""
         script = Reply(Call(tool, arguments)), "Done."
         self.cards = (await self.shop.ask("Go on.", *script, actor=by, conversation=by.id)).cards

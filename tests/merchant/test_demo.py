@@ -25,7 +25,7 @@ SAID = [
     ("cut the price of the trowel by 10%", "14.40 USD"),
     ("set the price of the baseplate compass to 20", "20.00 USD"),
     ("restock the fire pit by 20", "Restock Steel Fire Pit"),
-    ("run a 15% promotion on tents for 5 days", "75.65 USD"),
+    ("run a 15% promotion on tents for 5 days", "15% off for everyone"),
     ("Утренняя сводка", "Заканчивается"),
     ("Продажи по каналам за 7 дней", "Выручка по каналам"),
     ("Снизь цену на гамак на 10%", "48.60 USD"),

@@ -64,7 +64,7 @@ async def test_segments_are_found_by_name_and_can_be_crossed(sold):
     assert await revenue(where={"brand": "fell.gate"}) == ("200.00", [])
     assert await revenue(where={"category": "camping"}, by="channel") == (
         "220.00",
-        [("email", "120.00"), ("search", "100.00"), ("direct", "0.00")],
+        [("email", "120.00"), ("search", "100.00")],
     )
 
 

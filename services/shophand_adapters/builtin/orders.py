@@ -8,7 +8,7 @@ from shophand.errors import Refusal
 from shophand.store import Document, Filter, Store, Table, index
 from shophand_adapters.builtin.order import Order
 from shophand_adapters.builtin.shelf import is_demo
-from shophand_adapters.builtin.tallies import TALLIES, Tally
+from shophand_adapters.builtin.tallies import TALLIES, Tally, measures, segments
 
 T = TypeVar("T")
 
@@ -18,6 +18,8 @@ ORDERS = Table(
         index("shop", "book", "customer_id", "-placed_at"),
         index("shop", "book", "status", "placed_at"),
         index("shop", "book", "day"),
+        index("shop", "book", "sales.product", "day"),
+        index("shop", "book", "sales.category", "day"),
     ],
 )
 ORDER_TABLES = (ORDERS, TALLIES)
@@ -48,6 +50,8 @@ class OrderBook:
 
     def document(self, order: Order) -> Document:
         fields = order.model_dump(mode="json", exclude_none=True)
+        # For the questions that cross two dimensions, which the tallies cannot answer.
+        fields["sales"] = [{**segments(order, line), **measures(order, line)} for line in order.lines]
         return fields | {"_id": self.key(order.id), "book": self.name, "placed_at": order.placed_at}
 
 

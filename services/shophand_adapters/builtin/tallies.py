@@ -19,6 +19,7 @@ TOTAL = "total"
 """The dimension with one value, `total`, which every line has."""
 EVER = "ever"
 """The bucket of all time. It has no products, and says which values the other dimensions have had."""
+PER_ORDER = ("orders", "cancelled")
 BY_PRODUCT = ("product", "variant")
 _MONTH_SHARDS = 8
 """A month's products are spread over several documents, to stay far below MongoDB's size limit."""
@@ -44,27 +45,30 @@ def segments(order: Order, line: OrderLine) -> dict[str, str]:
     }
 
 
-def measure(
-    order: Order, lines: Sequence[OrderLine], dimensions: Sequence[str] = ()
-) -> dict[tuple[str, str], Measures]:
-    """What some of an order's lines add to each value of some or all dimensions. It counts once in each."""
+def measures(order: Order, line: OrderLine) -> Measures:
+    """What one line adds. Those in `PER_ORDER` count once for all the lines of an order in one segment."""
+    if order.status == "cancelled":
+        return {"cancelled": 1}
+    revenue = line.unit_price.minor * line.quantity
+    added = {"orders": 1, "revenue": revenue, "units": line.quantity}
+    if line.refunded:
+        added["refunds"] = line.refunded.minor
+    if line.cost:
+        added |= {"cost": line.cost.minor * line.quantity, "costed": revenue}
+    return added
+
+
+def _by_segment(order: Order, lines: Sequence[OrderLine]) -> dict[tuple[str, str], Measures]:
     found: dict[tuple[str, str], Measures] = {}
     for line in lines:
-        values = segments(order, line)
-        within = [(dimension, values[dimension]) for dimension in dimensions or values]
-        if order.status == "cancelled":
-            found |= {segment: {"cancelled": 1} for segment in within}
-            continue
-        revenue = line.unit_price.minor * line.quantity
-        added = {"revenue": revenue, "units": line.quantity}
-        if line.refunded:
-            added["refunds"] = line.refunded.minor
-        if line.cost:
-            added |= {"cost": line.cost.minor * line.quantity, "costed": revenue}
-        for segment in within:
-            sums = found.setdefault(segment, {"orders": 1})
-            for name, amount in added.items():
-                sums[name] = sums.get(name, 0) + amount
+        added = measures(order, line)
+        for segment in segments(order, line).items():
+            if earlier := found.get(segment):
+                found[segment] = earlier | {
+                    name: n + earlier.get(name, 0) for name, n in added.items() if name not in PER_ORDER
+                }
+            else:
+                found[segment] = added
     return found
 
 
@@ -114,16 +118,16 @@ class Tally:
             for order in orders:
                 for seller in {None, *(line.seller or None for line in order.lines)}:
                     lines = [line for line in order.lines if seller in (None, line.seller)]
-                    for (dimension, value), measures in measure(order, lines).items():
+                    for (dimension, value), amounts in _by_segment(order, lines).items():
                         sums = days[order.currency, seller, order.day, dimension, value]
-                        for name, amount in measures.items():
+                        for name, amount in amounts.items():
                             sums[name] = sums.get(name, 0) + sign * amount
 
         self._pages: defaultdict[tuple[str, str | None, str], _Page] = defaultdict(dict)
-        for (currency, seller, day, dimension, value), measures in days.items():
+        for (currency, seller, day, dimension, value), amounts in days.items():
             text, field = day.isoformat(), field_name(value)
             # Only stock cover asks about variants.
-            moved = [(k, n) for k, n in measures.items() if n and (dimension != "variant" or k == "units")]
+            moved = [(k, n) for k, n in amounts.items() if n and (dimension != "variant" or k == "units")]
             if not moved:
                 continue
             for bucket in (text, text[:7]) if dimension in BY_PRODUCT else (text, text[:7], EVER):
@@ -148,7 +152,7 @@ class Tally:
 def _paths(page: _Page) -> Document:
     return {
         f"{dimension}.{name}.{field}": amount
-        for dimension, measures in page.items()
-        for name, amounts in measures.items()
+        for dimension, held in page.items()
+        for name, amounts in held.items()
         for field, amount in amounts.items()
     }

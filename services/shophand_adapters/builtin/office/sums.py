@@ -1,7 +1,7 @@
-"""Reading the sums of sales: from the tallies, or, where two dimensions cross, from the orders."""
+"""Reading the sums of sales from the tallies."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from urllib.parse import unquote
@@ -10,24 +10,11 @@ from shophand.backend.analytics import Period
 from shophand.backend.contract import Caller
 from shophand.backend.listings import SALES_DAYS
 from shophand.clock import now
-from shophand.errors import Refusal
 from shophand.store import Document
 from shophand_adapters.builtin import tallies
-from shophand_adapters.builtin.order import Order
 from shophand_adapters.builtin.orders import ORDERS, OrderBook, book_name
 from shophand_adapters.builtin.shelf import Shelf
 from shophand_adapters.calls import settings_of
-
-MAX_CROSSED_ORDERS = 2000
-_ORDER_FIELDS = {
-    "channel": "channel",
-    "campaign": "campaign_id",
-    "country": "address.country",
-    "category": "lines.category",
-    "brand": "lines.brand",
-    "seller": "lines.seller",
-    "product": "lines.product_id",
-}
 
 Sums = defaultdict[str, Counter[str]]
 """For each measure, its sum for each value of one dimension."""
@@ -89,36 +76,6 @@ class SalesBook:
         )
         pages = {page["_id"]: page.get(dimension, {}) for page in found}
         return [_added([pages[key] for key in span if key in pages]) for span in keys]
-
-    async def matching(self, period: Period, where: Mapping[str, str]) -> list[Order]:
-        """Orders that may have a line in these segments. Refuses past `MAX_CROSSED_ORDERS`."""
-        wanted: Document = {_ORDER_FIELDS[name]: v for name, v in where.items() if name in _ORDER_FIELDS}
-        wanted["day"] = {"$gte": period.first.isoformat(), "$lte": period.last.isoformat()}
-        if "department" in where:
-            start = where["department"]
-            wanted.setdefault("lines.category", {"$gte": start, "$lt": start + "\U0010ffff"})
-        if self.seller:
-            wanted["lines.seller"] = self.seller
-        if await self.orders.count(wanted, limit=MAX_CROSSED_ORDERS + 1) > MAX_CROSSED_ORDERS:
-            raise Refusal(
-                "too_many_orders",
-                f"Two dimensions can be combined over at most {MAX_CROSSED_ORDERS:,} orders. "
-                "Ask for a shorter period, or for one dimension at a time.",
-            )
-        return [order for order in await self.orders.find(wanted) if order.currency == self.shelf.currency]
-
-    def crossed(
-        self, orders: Sequence[Order], period: Period, dimension: str, where: Mapping[str, str]
-    ) -> Sums:
-        sums: Sums = defaultdict(Counter)
-        wanted = (dict(where) | ({"seller": self.seller} if self.seller else {})).items()
-        for order in orders:
-            if period.first <= order.day <= period.last:
-                lines = [line for line in order.lines if wanted <= tallies.segments(order, line).items()]
-                for (_, value), measures in tallies.measure(order, lines, [dimension]).items():
-                    for measure, amount in measures.items():
-                        sums[measure][value] += amount
-        return sums
 
 
 def _added(pages: Sequence[Document]) -> Sums:

@@ -21,10 +21,10 @@ from shophand.backend.permissions import SEE_COSTS, require
 from shophand.errors import Refusal
 from shophand.store import Store
 from shophand_adapters.builtin.campaigns import CAMPAIGNS
+from shophand_adapters.builtin.office.crossing import Crossing, cross
 from shophand_adapters.builtin.office.metrics import exact, figures, measures_of
 from shophand_adapters.builtin.office.segments import DIMENSIONS, labels, resolve, unknown_segment
 from shophand_adapters.builtin.office.sums import SalesBook, Sums
-from shophand_adapters.builtin.order import Order
 from shophand_adapters.builtin.orders import ORDER_TABLES
 from shophand_adapters.builtin.parts import Part
 from shophand_adapters.builtin.shelf import open_shelf
@@ -59,20 +59,22 @@ class _Question:
         baseline = query.baseline if query.baseline and query.baseline.first >= since else None
         self._periods = [query.period, *filter(None, [baseline])]
         self._measures = measures_of(query.metrics)
-        self._orders: list[Order] | None = None
+        self._crossed: list[Crossing] = []
 
     async def answer(self) -> SalesReport:
         by = self._query.by
         if by in self._where:
             raise Refusal("invalid_input", f"by: {by} is already narrowed to one value")
-        if len(self._where) + (by in DIMENSIONS) > 1:
-            found = await asyncio.gather(*(self._book.matching(p, self._where) for p in self._periods))
-            self._orders = list({order.id: order for orders in found for order in orders}.values())
+        dimension = by if by in DIMENSIONS else None
+        if len(self._where) + bool(dimension) > 1:
+            self._crossed = await asyncio.gather(
+                *(cross(self._book, it, self._where, dimension, self._measures) for it in self._periods)
+            )
         now, *before = await self._totals(self._periods)
         total = SalesRow(key="", label="", figures=now, baseline=next(iter(before), None))
         report = SalesReport(currency=self._book.shelf.currency, total=total, since=self._since)
-        for dimension, value in self._where.items():
-            report.where[dimension] = (await labels(self._book, dimension, [value]))[value]
+        for name, value in self._where.items():
+            report.where[name] = (await labels(self._book, name, [value]))[value]
         if by in GRAINS:
             report.rows = await self._over_time(by)
         elif by:
@@ -82,16 +84,21 @@ class _Question:
     async def _sums(
         self, periods: Sequence[Period], dimension: str, measures: Collection[str], only: Sequence[str] | None
     ) -> list[Sums]:
-        if self._orders is None:
-            return await self._book.tallied(periods, dimension, measures, only)
-        return [self._book.crossed(self._orders, period, dimension, self._where) for period in periods]
+        if self._crossed:
+            return [crossing.by_value() for crossing in self._crossed[: len(periods)]]
+        return await self._book.tallied(periods, dimension, measures, only)
 
     def _figures(self, sums: Sums, value: str) -> Figures:
         return figures(self._query.metrics, sums, value, self._book.shelf.currency)
 
     async def _totals(self, periods: Sequence[Period]) -> list[Figures]:
         dimension, value = next(iter(self._where.items()), (TOTAL, TOTAL))
-        found = await self._sums(periods, dimension, self._measures, [value])
+        if self._crossed:
+            found = [
+                next(it for it in self._crossed if it.covers(part)).total(part, value) for part in periods
+            ]
+        else:
+            found = await self._book.tallied(periods, dimension, self._measures, [value])
         return [self._figures(sums, value) for sums in found]
 
     async def _over_time(self, grain: str) -> list[SalesRow]:

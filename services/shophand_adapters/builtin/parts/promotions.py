@@ -42,6 +42,7 @@ from shophand_adapters.builtin.shelf import CATALOGS, Shelf, open_shelf
 from shophand_adapters.calls import settings_of
 
 _EXAMPLES = 4
+_NOTE = "A sale price is the least that a shopper can pay on these dates, with other promotions and a coupon."
 
 
 class BuiltinPromotions(Promotions):
@@ -101,7 +102,9 @@ class BuiltinPromotionChanges(PromotionChanges):
             afterwards = [other for other in deals if other is not deal]
         start = max(deal.starts, now())
         lines = [_sale_price(held, deals, afterwards, start, deal.ends) for held in found]
-        return Preview(title=f"{title} the promotion {deal.name}", lines=[terms, *lines], idempotent=True)
+        return Preview(
+            title=f"{title} the promotion {deal.name}", lines=[terms, *lines], note=_NOTE, idempotent=True
+        )
 
     async def apply(self, caller: Caller, approved: Approved[SetPromotion]) -> Written:
         async def write(shelf: Shelf) -> Written:

@@ -32,6 +32,7 @@ _MOST_CHANGES = 50
 _NOT_THEIRS = ("forbidden", "unsupported")
 _ALL_CLEAR = Line("Nothing here.", "Ничего нет.")
 _UNREAD = Line("This could not be read just now.", "Эти данные сейчас недоступны.")
+_MANY = Line("There are more than {count}.", "Всего их больше {count}.")
 _NO_SALES = Line("There are no sales figures.", "Данных о продажах нет.")
 _LEFT = Line("{stock} left, {sold} sold in {days} days", "остаток {stock}, продано {sold} за {days} дней")
 _SPENT = Line(
@@ -50,6 +51,7 @@ class _Found:
     """For the model."""
     items: list[DigestItem] = field(default_factory=list)
     more: int = 0
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ async def _changes(turn: ToolContext, pen: Pen) -> _Found:
         for it in changes[:_ITEMS]
     ]
     told = [{"ref": CHANGE(it.id), "title": it.title, "status": it.status} for it in changes[:_ITEMS]]
+    if page.next:
+        return _Found(told, items, note=pen.say(_MANY, count=_MOST_CHANGES))
     return _Found(told, items, len(changes) - len(items))
 
 
@@ -158,7 +162,9 @@ async def _section(turn: ToolContext, pen: Pen, part: _Part, data: dict[str, Any
         data[part.topic], section.note = f"could not be read: {refusal.code}", pen.say(_UNREAD)
         return section
     data[part.topic], section.items, section.more_items = found.data, found.items, found.more
-    section.note, section.ask = (None, pen.say(part.ask)) if found.items else (pen.say(_ALL_CLEAR), None)
+    section.note, section.ask = (
+        (found.note, pen.say(part.ask)) if found.items else (pen.say(_ALL_CLEAR), None)
+    )
     return section
 
 

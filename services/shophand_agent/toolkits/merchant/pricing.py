@@ -67,7 +67,8 @@ class PriceRule(Chosen):
             whole = (moved - ending).amount.quantize(Decimal(1), ROUND_HALF_UP)
             rounded = Money.of(whole, price.currency) + ending
             # Rounding must not turn a cut into a rise, or a rise into a cut.
-            if moved == price or (rounded != price and (rounded < price) == (moved < price)):
+            aim = self.percent or (moved - price).amount
+            if not aim or (rounded - price).amount * aim > 0:
                 moved = rounded
         if moved.amount <= 0:
             raise Refusal("bad_arguments", f"{row.label} would cost {moved}. A price must be above zero.")

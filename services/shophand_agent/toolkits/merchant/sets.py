@@ -47,6 +47,6 @@ async def selection(turn: ToolContext, items: Sequence[Ref]) -> Selection:
 
 def require_all(wanted: Selection, found: Sequence[VariantKey]) -> None:
     """A change must not silently cover less than was named."""
-    missing = (set(wanted.variants) - set(found), set(wanted.products) - {key[0] for key in found})
-    if count := sum(map(len, missing)):
+    products = set(wanted.products) - {product_id for product_id, _ in found}
+    if count := len(set(wanted.variants) - set(found)) + len(products):
         raise Refusal("not_found", f"{count:,} of the items cannot be found any more. Look them up again.")
