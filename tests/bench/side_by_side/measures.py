@@ -1,0 +1,128 @@
+"""What is measured of one contender, through the one SSE client."""
+
+import asyncio
+import json
+import statistics
+import time
+import uuid
+from dataclasses import dataclass
+
+from shophand.model import cost_of
+from shophand.settings.agent import ModelSettings
+from tests.bench.side_by_side import workload
+from tests.bench.side_by_side.backend import BY_ID
+
+FACTS = {2: "I am allergic to peanuts.", 6: "I am allergic to latex."}
+
+
+@dataclass
+class Timing:
+    first_text: float
+    first_card: float
+    whole: float
+
+
+class Conversation:
+    def __init__(self, contender):
+        self._contender, self._id = contender, uuid.uuid4().hex
+        self._headers = {"Authorization": f"Bearer {contender.token(self._id)}"}
+
+    async def turn(self, text, page=None):
+        messages, props = [{"role": "user", "content": text}], {"page": page} if page else {}
+        body = {
+            "threadId": self._id,
+            "runId": uuid.uuid4().hex,
+            "messages": messages,
+            "forwardedProps": props,
+        }
+        began, firsts, words = time.perf_counter(), {}, []
+        async with self._contender.session.post("/v1/turns", json=body, headers=self._headers) as response:
+            response.raise_for_status()
+            async for chunk in response.content.iter_any():
+                words.append(chunk)
+                for kind in (b"TEXT_MESSAGE_CONTENT", b"ACTIVITY_SNAPSHOT", b"RUN_FINISHED"):
+                    if kind not in firsts and kind in chunk:
+                        firsts[kind] = time.perf_counter() - began
+        events = [json.loads(line[5:]) for line in b"".join(words).splitlines() if line.startswith(b"data:")]
+        said = "".join(event.get("delta", "") for event in events)
+        cards = max(len(event.get("content", {}).get("card", {}).get("products", ())) for event in events)
+        assert (len(firsts), said.count("A sound pick."), cards) == (3, 60, 4), events[-3:]
+        return Timing(firsts[b"TEXT_MESSAGE_CONTENT"], firsts[b"ACTIVITY_SNAPSHOT"], firsts[b"RUN_FINISHED"])
+
+
+async def load(contender, conversations, turns, *, paced=True, page=None, spread=workload.FLOOR):
+    """Conversations start evenly over one turn's length, and then run their turns back to back."""
+
+    async def converse(number):
+        await asyncio.sleep(paced * spread * number / conversations)
+        conversation = Conversation(contender)
+        return [await conversation.turn(workload.message(paced=paced), page) for _ in range(turns)]
+
+    return [
+        timing for timings in await asyncio.gather(*map(converse, range(conversations))) for timing in timings
+    ]
+
+
+async def cpu_per_turn(contender, work):
+    """Milliseconds by process, with what follows the last answer, such as audit and memory."""
+    before = contender.cpu()
+    turns = len(await work)
+    await asyncio.sleep(0.3)
+    return {name: (seconds - before[name]) * 1000 / turns for name, seconds in contender.cpu().items()}
+
+
+def median(timings, field):
+    return statistics.median(getattr(timing, field) for timing in timings) * 1000
+
+
+async def long_conversations(contender, count):
+    """CPU in turns 46 to 50, and bytes stored for one conversation of 50 turns."""
+    conversations, stored = [Conversation(contender) for _ in range(count)], contender.stored_bytes()
+
+    async def turns(number):
+        return [await it.turn(workload.message(paced=False)) for _ in range(number) for it in conversations]
+
+    await turns(45)
+    cpu = await cpu_per_turn(contender, turns(5))
+    await asyncio.sleep(1)  # The embedded bus clears its journal twice a second.
+    return cpu, (contender.stored_bytes() - stored) / count
+
+
+async def capacity(contender, unloaded_ms, guess, steps):
+    """The most conversations that held p95 within 10% of the unloaded time, and the fewest that did not."""
+    held, failed = 0, None
+    for _ in range(steps):
+        timings = await load(contender, guess, 2)
+        if statistics.quantiles([it.whole for it in timings], n=20)[-1] * 1000 <= unloaded_ms * 1.1:
+            held = guess
+        else:
+            failed = guess
+        guess = round((held + failed) / 2 if held and failed else guess * 1.35 if held else guess / 1.35)
+    return held, failed
+
+
+async def cost(contender, model, loaded, *, predicted=False):
+    """Dollars and cache hit rate of ten turns with cart, page and memory changes.
+
+    Shophand's run fills `loaded` with what it preloaded; a peer gets the same text after its user's message.
+    """
+    conversation, pages = Conversation(contender), list(BY_ID)
+    model.metering, before = True, model.accounts.written_twice + model.accounts.rewritten
+    for number in range(10):
+        text = workload.message(paced=False, adds=number % 3 == 1, says=FACTS.get(number, ""))
+        page = {"kind": "product", "id": pages[number + 6]}
+        if predicted:
+            await conversation.turn(text, {"kind": "search", "query": f"tents now {number}"})
+        elif contender.is_ours:
+            await conversation.turn(text, page)
+            loaded[number] = [it.text for it in model.last_prompt.results if it.synthetic]
+        else:
+            await conversation.turn("\n".join([text, *loaded[number]]))
+        await asyncio.sleep(0.5 * (contender.is_ours and number in FACTS))
+    model.metering, usage = False, model.take_usage("chat")
+    return {
+        "dollars": float(cost_of(ModelSettings(), "claude-sonnet-5-6", usage)),
+        "hit_rate": usage.cache_read / usage.prompt,
+        "cached_twice": model.accounts.written_twice + model.accounts.rewritten - before,
+        "memory_dollars": float(cost_of(ModelSettings(), "claude-haiku-5-5", model.take_usage("memory"))),
+    }

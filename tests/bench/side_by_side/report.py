@@ -1,0 +1,79 @@
+"""The table of what was measured, and the ratios that the targets are about."""
+
+from rich.console import Console
+from rich.table import Table
+
+from tests.bench.side_by_side.contenders import PEERS
+from tests.bench.side_by_side.workload import FLOOR
+
+KAFKA, EMBEDDED, DURABLE = "Shophand on Kafka", "Shophand embedded", "LangGraph + MongoDB"
+
+
+def _total(cpu):
+    """Memory extraction, which the peers lack, has its own line where it has its own process."""
+    return sum(ms for process, ms in cpu.items() if process != "memory")
+
+
+def _parts(by_process):
+    return ", ".join(f"{process} {value:.1f}" for process, value in sorted(by_process.items()))
+
+
+def _cost(cost):
+    return f"{cost['dollars']:.4f} ({cost['hit_rate']:.0%} hits, {cost['cached_twice']} twice)"
+
+
+_ROWS = [
+    ("CPU ms a turn, 50 paced conversations", "cpu", lambda cpu: f"{_total(cpu):.1f}"),
+    ("  by process", "cpu", _parts),
+    (
+        "  memory extraction, not counted",
+        "cpu",
+        lambda cpu: f"{cpu['memory']:.1f}" if "memory" in cpu else "",
+    ),
+    ("CPU ms at turn 50, unpaced", "long_cpu", lambda cpu: f"{_total(cpu):.1f}"),
+    ("  by process", "long_cpu", _parts),
+    ("Conversations held (and not)", "capacity", lambda found: f"{found[0]} ({found[1] or 'none tried'})"),
+    ("Paced turn, ms", "turn", "{:.0f}".format),
+    ("First card, ms", "card", "{:.0f}".format),
+    ("Predicted turn, ms", "predicted_turn", "{:.0f}".format),
+    ("Predicted first card, ms", "predicted_card", "{:.0f}".format),
+    ("MB stored after 50 turns", "stored", lambda stored: f"{stored / 1e6:.2f}"),
+    ("MB of transcript", "transcript", lambda size: f"{size / 1e6:.2f}"),
+    ("$ for ten turns", "cost", _cost),
+    ("  memory extraction, not counted", "cost", lambda cost: f"{cost['memory_dollars']:.4f}"),
+    ("$ for ten predicted turns", "predicted_cost", _cost),
+    ("MB resident, 200 turns in flight", "megabytes", _parts),
+]
+
+
+def show(found):
+    table = Table("", *found, box=None)
+    for label, key, words in _ROWS:
+        table.add_row(label, *(words(it[key]) if key in it else "" for it in found.values()))
+    Console(width=170).print(table)
+
+
+def ratios(found):
+    kafka, embedded, durable = found[KAFKA], found[EMBEDDED], found[DURABLE]
+    best_card, best_turn = (min(found[peer][key] for peer in PEERS) for key in ("card", "turn"))
+    best_cost = min(found[peer]["cost"]["dollars"] for peer in PEERS)
+    # A search that never found a load that holds proves nothing, so the peer gets the least that failed.
+    peer_holds = durable["capacity"][0] or durable["capacity"][1]
+    named = {
+        "cpu": _total(kafka["cpu"]) / _total(durable["cpu"]),
+        "cpu_embedded": _total(embedded["cpu"]) / _total(durable["cpu"]),
+        "long_cpu": _total(kafka["long_cpu"]) / _total(durable["long_cpu"]),
+        "capacity": embedded["capacity"][0] / peer_holds,
+        "overhead": kafka["turn"] / (FLOOR * 1000),
+        "first_card": kafka["card"] / best_card,
+        "predicted_card": kafka["predicted_card"] / best_card,
+        "predicted_turn": kafka["predicted_turn"] / best_turn,
+        "storage": kafka["stored"] / kafka["transcript"],
+        "cost": kafka["cost"]["dollars"] / best_cost,
+        "cost_predicted": kafka["predicted_cost"]["dollars"] / best_cost,
+        "cache_hit_rate": kafka["cost"]["hit_rate"],
+        "cached_twice": kafka["cost"]["cached_twice"],
+    }
+    if "capacity" in kafka:
+        named["capacity_kafka"] = kafka["capacity"][0] / peer_holds
+    return {name: round(value, 3) for name, value in named.items()}
