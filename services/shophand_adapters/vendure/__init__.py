@@ -1,0 +1,1 @@
+"""A Vendure channel as a backend, over its Shop and Admin APIs."""
