@@ -79,9 +79,9 @@ async def people(cluster):
         shares = runtime.store.of(SHARES, "demo")
 
         async def balanced():
-            return await shares.count({"count": 1}) == 10
+            return await shares.count({"count": 1, "topic": {"$regex": r"^(changes|tools)\."}}) == 10
 
-        await eventually(balanced, 120)
+        await eventually(balanced, 60)
         yield people
 
 
