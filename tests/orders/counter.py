@@ -3,7 +3,7 @@
 import uuid
 from contextlib import asynccontextmanager
 
-import httpx2
+import aiohttp
 
 import shophand_approval.service
 import shophand_gateway.service
@@ -19,8 +19,8 @@ from tests.support.waiting import eventually
 
 
 class Counter:
-    def __init__(self, shop, http, resolved):
-        self.shop, self.http, self.resolved = shop, http, resolved
+    def __init__(self, shop, http, url, resolved):
+        self.shop, self.http, self.url, self.resolved = shop, http, url, resolved
 
     def token(self, actor):
         return tokens.sign(self.shop.runtime.settings.gateway, self.shop.id, actor)
@@ -28,8 +28,10 @@ class Counter:
     async def press(self, card, action, actor):
         """A button of a change's card."""
         headers = {"Authorization": f"Bearer {self.token(actor)}"}
-        path = f"/v1/changes/{card['change']}/{action}"
-        return await self.http.post(path, json={"digest": card["digest"]}, headers=headers)
+        path = f"{self.url}/v1/changes/{card['change']}/{action}"
+        async with self.http.post(path, json={"digest": card["digest"]}, headers=headers) as response:
+            await response.read()
+            return response
 
     async def outcome(self, card):
         await eventually(lambda: card["change"] in self.resolved, seconds=60)
@@ -83,8 +85,8 @@ async def open_counter(mongodb, mongodb_url, listings=None, *, record=True, **ta
             open_shop(settings.changed(**tables), model, listings=listings, services=[start]) as shop,
         ):
             await gateways[0].serve()
-            async with httpx2.AsyncClient(base_url=gateways[0].url, timeout=60, trust_env=False) as http:
-                yield Counter(shop, http, resolved)
+            async with aiohttp.ClientSession() as http:
+                yield Counter(shop, http, gateways[0].url, resolved)
         assert model.rejections == []
     finally:
         mongodb.drop_database(database)

@@ -98,7 +98,7 @@ async def test_a_shopper_stages_and_confirms_from_the_terminal(counter, tmp_path
     await enrol(counter.shop.store, counter.shop.id, "twin", profile, [copy])
 
     def run(*words):
-        access = ("--url", counter.http.base_url, "--token", counter.token(Actor(id="twin")))
+        access = ("--url", counter.url, "--token", counter.token(Actor(id="twin")))
         return asyncio.to_thread(lambda: user.run(*words, *access).stdout)
 
     with User(tmp_path) as user:

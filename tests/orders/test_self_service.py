@@ -76,7 +76,7 @@ async def test_only_the_owners_button_confirms_and_a_double_click_refunds_once(c
     assert card["impact"] == {"amount": "-115.00", "currency": "USD"}
     await ann.say("Yes, I confirm", Reply(Call("apply_change", {"change": card["ref"]})), "It is cancelled!")
     assert ann.shop.result("apply_change").data["refused"] == "unknown_tool"
-    assert (await counter.press(card, "confirm", Actor(id="bob"))).status_code == 404
+    assert (await counter.press(card, "confirm", Actor(id="bob"))).status == 404
     await counter.press(card, "approve", BOSS)
     assert (await ann.order("#W1")).status == "pending"
 
@@ -88,7 +88,7 @@ async def test_only_the_owners_button_confirms_and_a_double_click_refunds_once(c
 async def test_policy_can_require_staff_as_well(counter, ann):
     card = await ann.about("4", "return_items", lambda order: {"items": [{"item": order["items"][1]["ref"]}]})
     assert card["impact"]["amount"] == "-15.00"
-    assert (await counter.press(card, "confirm", ann.actor)).json()["status"] == "pending"
+    assert (await (await counter.press(card, "confirm", ann.actor)).json())["status"] == "pending"
     assert (await ann.order("#W4")).status == "delivered"
     (await counter.press(card, "approve", BOSS)).raise_for_status()
     assert (await counter.outcome(card)).status == "applied"

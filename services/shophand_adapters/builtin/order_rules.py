@@ -53,7 +53,7 @@ _STANDING: Mapping[OrderStatus, str] = {
     "exchange_requested": "has an exchange open",
     "returned": "had a return already",
 }
-_ONE_REQUEST = "An order can have one return or exchange, so include every item now."
+_ONE_REQUEST = "An order can have only one return or exchange."
 
 
 class OrderRules(Section):
