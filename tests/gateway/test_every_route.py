@@ -13,6 +13,8 @@ from shophand_gateway.access import Requires, Shopper, staff
 from tests.gateway.harness import ANN, running
 
 OPEN = {("GET", "/healthz"), ("GET", "/readyz"), ("POST", "/v1/guest-tokens")}
+OPEN |= {("GET", "/console"), ("GET", "/widget.js")}
+ONLY_UNDER_DEV = {("GET", "/"), ("GET", "/product"), ("GET", "/checkout"), ("POST", "/v1/demo-tokens")}
 BOSS = Actor(id="boss", role="staff", permissions=("*",))
 
 
@@ -59,6 +61,9 @@ async def test_every_route_refuses_a_missing_expired_wrong_shop_or_wrong_role_to
         assert walked.keys() > OPEN
         for (method, template), route in walked.items():
             if (method, template) in OPEN:
+                continue
+            if (method, template) in ONLY_UNDER_DEV:
+                assert (await site.refusal(method, template, BOSS))[:2] == (404, "not_found")
                 continue
             needs = requirements(route.dependant)
             assert needs, f"{method} {template} takes nothing from shophand_gateway.access"

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pytest
 from shophand.cards import CartCard, RepliesCard
 from shophand.events.conversation import CartChanged
 from tests.gateway.harness import running
-from tests.support.servers import unavailable
+from tests.support.node import npm_install
 
 FOLDER = Path(__file__).with_name("agui")
 CARD = RepliesCard(replies=["More"])
@@ -20,13 +19,7 @@ SHOWN_CARD = {"card": {"kind": "replies", "replies": ["More"]}, "complete": True
 
 @pytest.fixture(scope="session")
 def installed():
-    if not shutil.which("npm"):
-        unavailable("npm is not on PATH")
-    stamp = FOLDER / "node_modules/.package-lock.json"
-    if not stamp.exists() or stamp.stat().st_mtime < (FOLDER / "package-lock.json").stat().st_mtime:
-        command = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
-        if (done := subprocess.run(command, cwd=FOLDER, capture_output=True, text=True)).returncode:
-            unavailable(f"npm ci failed: {done.stderr[-300:]}")
+    npm_install(FOLDER)
 
 
 class Official:

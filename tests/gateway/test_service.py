@@ -68,10 +68,10 @@ async def test_a_setup_that_cannot_work_says_what_to_do(site, settings):
 
 
 async def test_static_files_are_open_and_hide_no_error_of_the_api(settings, tmp_path, monkeypatch):
-    (tmp_path / "index.html").write_text("<h1>Shop</h1>")
+    (tmp_path / "shop.html").write_text("<h1>Shop</h1>")
     monkeypatch.setattr(app, "STATIC", tmp_path)
     async with running(settings) as site:
-        assert await (await site.call("GET", "/", None)).text() == "<h1>Shop</h1>"
+        assert await (await site.call("GET", "/shop.html", None)).text() == "<h1>Shop</h1>"
         assert (await site.refusal("GET", "/v1/nothing"))[:2] == (404, "not_found")
         assert (await site.refusal("GET", "/v1/turns"))[:2] == (405, "method_not_allowed")
 

@@ -36,6 +36,8 @@ class Me(Payload):
     actor: Actor
     capabilities: list[str]
     """What the shop's systems offer."""
+    link_hosts: list[str]
+    """Draw a link in the model's text as a link only if it leads to one of these."""
     max_message_chars: int = MAX_MESSAGE_CHARS
     dev: DevInfo | None
     """Set under `shophand dev`."""
@@ -69,5 +71,6 @@ async def read_me(context: Wired, who: Anyone) -> Me:
         person=who.actor.person,
         actor=who.actor,
         capabilities=sorted(context.backend.capabilities(who.shop)),
+        link_hosts=context.settings.link_hosts_of(who.shop),
         dev=context.dev,
     )

@@ -1,6 +1,9 @@
-"""The console and, under `shophand dev`, the demo storefront with its one-click sign-in."""
+"""The widget's script, the console and, under `shophand dev`, the demo storefront with its one-click sign-in."""
 
+import gzip
+import hashlib
 from datetime import timedelta
+from functools import cache
 from importlib.resources import files
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -32,7 +35,8 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
-_SHELL = files("shophand_gateway").joinpath("page.html").read_text(encoding="utf-8")
+_FILES = files("shophand_gateway")
+_SHELL = _FILES.joinpath("page.html").read_text(encoding="utf-8")
 _DEMO_PEOPLE: dict[Role, Actor] = {
     "shopper": Actor(id="demo"),
     "staff": Actor(id="demo", role="staff", permissions=("*",)),
@@ -50,6 +54,18 @@ demo = APIRouter(include_in_schema=False, dependencies=[Depends(only_under_dev)]
 
 class DemoSignIn(BaseModel):
     role: Role
+
+
+@router.get("/widget.js")
+async def widget_script(request: Request) -> Response:
+    """Every page of a shop loads it, so it is compressed once and briefly cached."""
+    name = "widget.js"
+    headers = {"ETag": f'W/"{_version(name)}"', "Cache-Control": "max-age=300", "Vary": "Accept-Encoding"}
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        return Response(_gzipped(name), 200, headers | {"Content-Encoding": "gzip"}, "text/javascript")
+    return Response(_built(name), 200, headers, "text/javascript")
 
 
 @router.get("/console")
@@ -77,6 +93,28 @@ async def issue_demo_token(request: Request, context: Wired, asked: DemoSignIn) 
 
 
 def _page(app: str, title: str, *more_scripts: str, dev: bool) -> Response:
-    scripts = "".join(f'<script src="/{name}.js" defer></script>' for name in (*more_scripts, app))
-    html = _SHELL.format(app=app, title=title, scripts=scripts, dev=str(dev).lower())
+    scripts = "".join(
+        f'<script src="{_address(name + ".js")}" defer></script>' for name in (*more_scripts, app)
+    )
+    html = _SHELL.format(styles=_address(f"{app}.css"), title=title, scripts=scripts, dev=str(dev).lower())
     return HTMLResponse(html, headers=_HEADERS)
+
+
+def _address(name: str) -> str:
+    """It changes with the file, so that no browser keeps an old one after an upgrade."""
+    return f"/{name}?v={_version(name)}"
+
+
+@cache
+def _built(name: str) -> bytes:
+    return _FILES.joinpath("static", name).read_bytes()
+
+
+@cache
+def _gzipped(name: str) -> bytes:
+    return gzip.compress(_built(name), mtime=0)
+
+
+@cache
+def _version(name: str) -> str:
+    return hashlib.sha256(_built(name)).hexdigest()[:16]

@@ -24,6 +24,7 @@ def _cannot_be_tampered_with(url: str) -> str:
 
 
 Origin = Annotated[str, AfterValidator(_only_an_origin)]
+Host = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:[0-9]{1,5})?$")]
 
 
 class ShopAccess(Section):
@@ -39,6 +40,8 @@ class ShopAccess(Section):
     """The `aud` that the shop's tokens must have."""
     origins: tuple[Origin, ...] = ()
     """Web pages that may call the gateway for this shop, besides `gateway.origins`."""
+    link_hosts: tuple[Host, ...] = ()
+    """Hosts that the model's text may link to in this shop, besides `gateway.link_hosts`."""
     guests: bool | None = None
     """Overrides `gateway.guests`."""
 
@@ -75,6 +78,8 @@ class GatewaySettings(Section):
     """Days for which a guest token is valid."""
     origins: tuple[Origin, ...] = ()
     """Web pages that may call the gateway for any shop. The gateway's own pages always may."""
+    link_hosts: tuple[Host, ...] = ()
+    """Hosts, such as `help.shop.example`, that the model's text may link to, besides those of the origins."""
     proxies: tuple[IPvAnyNetwork, ...] = ()
     """Addresses or networks of your load balancers. Only their `X-Forwarded-For` is believed."""
     rate: RateLimits = RateLimits()
@@ -97,6 +102,11 @@ class GatewaySettings(Section):
 
     def access(self, shop: str) -> ShopAccess:
         return self.shops.get(shop, _ORDINARY)
+
+    def link_hosts_of(self, shop: str) -> list[str]:
+        own = self.access(shop)
+        pages = (urlsplit(origin).netloc for origin in self.origins + own.origins)
+        return sorted({*pages, *self.link_hosts, *own.link_hosts})
 
     def admits_guests(self, shop: str) -> bool:
         own = self.access(shop).guests

@@ -67,7 +67,7 @@ export const Row = (
 export const Figures = ({ figures }: { figures: [string, ComponentChildren][] }) => (
   <dl class="grid grid-cols-2 gap-3 sm:auto-cols-fr sm:grid-flow-col sm:grid-cols-none">
     {figures.map(([name, value]) => (
-      <div class="rounded-box bg-base-200 px-4 py-3">
+      <div class="rounded-box bg-base-200 px-4 py-3 max-sm:last:odd:col-span-2">
         <dt class="text-muted text-xs">{name}</dt>
         <dd class="mt-0.5 font-semibold">{value}</dd>
       </div>

@@ -63,11 +63,12 @@ export interface Table {
 }
 
 export function Grid({ title, columns, rows }: Table) {
-  const look = (at: number) => (columns[at]?.numeric ? "text-end whitespace-nowrap tabular-nums" : "");
+  const look = (at: number) =>
+    columns[at]?.numeric ? "text-end whitespace-nowrap tabular-nums" : at ? "" : "min-w-44";
   return (
     <Wide label={title}>
       <table class="table-sm table wrap-normal">
-        <thead class="text-muted">
+        <thead class="text-muted text-xs">
           <tr>
             {columns.map(({ label }, at) => (
               <th class={look(at)}>{label}</th>

@@ -62,7 +62,7 @@ export function TurnView({ turn, waiting }: { turn: Turn; waiting?: string }) {
 
 const nameOf = (element: Element) => element.ariaLabel ?? element.textContent;
 
-/** The conversation. It keeps to its end unless the person has scrolled back. */
+/** The conversation. It keeps the newest turn in view unless the person has scrolled back. */
 export function Thread({ chat, children }: { chat: Chat; children: ComponentChildren }) {
   const turns = chat.turns.value;
   const log = useRef<HTMLDivElement>(null);
@@ -72,8 +72,11 @@ export function Thread({ chat, children }: { chat: Chat; children: ComponentChil
   useLayoutEffect(() => {
     const box = log.current!;
     const resized = new ResizeObserver(() => {
-      if (place.pinned && chat.turns.value.length)
-        place.top = box.scrollTop = box.scrollHeight - box.clientHeight;
+      const newest = [...box.querySelectorAll<HTMLElement>("[data-turn]:not(:empty)")].at(-1);
+      if (!place.pinned || !newest) return;
+      // An answer taller than the box is read from its beginning.
+      box.scrollTop = Math.max(box.scrollTop, newest.offsetTop - 12);
+      place.top = box.scrollTop;
     });
     resized.observe(box);
     resized.observe(box.firstElementChild!);
@@ -113,7 +116,11 @@ export function Thread({ chat, children }: { chat: Chat; children: ComponentChil
       >
         <div class="mx-auto flex min-h-full max-w-3xl flex-col gap-3 p-4">
           {turns.length
-            ? current(turns).map((turn) => <TurnView key={turn.id} {...{ turn, waiting }} />)
+            ? current(turns).map((turn) => (
+                <div key={turn.id} data-turn class="flex flex-col gap-3 empty:hidden">
+                  <TurnView turn={turn} waiting={waiting} />
+                </div>
+              ))
             : children}
         </div>
       </div>

@@ -22,7 +22,14 @@ export function defineCard<C>(kind: string, definition: Kind<C>) {
 
 export const kindOf = (card: Card) => kinds.get(card.kind);
 
-export const spoken = (card: Card & { title?: string }) => kindOf(card)?.spoken?.(card) ?? card.title ?? "";
+/** A card that is not what its kind expects must not take the whole conversation down. */
+export function spoken(card: Card & { title?: string }) {
+  try {
+    return kindOf(card)?.spoken?.(card) ?? card.title ?? "";
+  } catch {
+    return "";
+  }
+}
 
 const FOR_MACHINES = ["kind", "ref", "id", "digest", "image", "url", "tool", "input"];
 

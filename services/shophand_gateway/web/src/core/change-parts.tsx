@@ -33,7 +33,7 @@ export function Lines({ lines, aside }: { lines: Line[]; aside?: (line: Line) =>
     <ul class="rounded-field divide-y border text-sm wrap-anywhere">
       {lines.map((line) => (
         <li class="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 px-3 py-2">
-          <div>
+          <div class="flex-1 basis-28">
             <p class="font-medium">{line.label}</p>
             <p class="text-muted text-xs">
               {spelt(line.field)}

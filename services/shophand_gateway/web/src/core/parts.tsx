@@ -59,7 +59,7 @@ export function Rating({ stars, count }: { stars?: number | null; count?: number
   if (!stars) return null;
   const shown = number(stars, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
   return (
-    <span class="text-muted inline-flex items-center gap-1 text-xs">
+    <span class="text-muted inline-flex flex-none items-center gap-1 text-xs">
       <Star size={12} class="fill-current text-[#d9930d]" />
       {shown}
       <span class="sr-only">{t("out of 5", "из 5")}</span>

@@ -83,8 +83,8 @@ export function Heading({ product }: { product: Tile }) {
   const link = webLink(product.url)?.href;
   return (
     <>
-      <div class="text-muted flex flex-wrap justify-between gap-x-2 text-xs">
-        {product.brand}
+      <div class="text-muted flex justify-between gap-x-2 text-xs">
+        <span class="truncate">{product.brand}</span>
         <Rating stars={product.rating} count={product.review_count} />
       </div>
       <p class="leading-snug font-semibold">

@@ -73,7 +73,7 @@ export function Frame({ children }: { children: ComponentChildren }) {
                   type="search"
                   name="q"
                   maxLength={200}
-                  class="placeholder:text-muted"
+                  class="placeholder:text-muted placeholder:opacity-100"
                   aria-label={t("Search the shop", "Поиск по магазину")}
                   placeholder={t("Search the shop", "Поиск по магазину")}
                   defaultValue={parameters.get("q") ?? ""}

@@ -40,7 +40,9 @@ function Hero({ products }: { products: Product[] }) {
     <section class="bg-primary text-primary-content mb-10 flex items-center justify-between gap-8 overflow-hidden rounded-3xl p-7 sm:p-12">
       <div class="max-w-lg space-y-4">
         <h1 class="text-3xl font-semibold tracking-tight text-balance sm:text-5xl">
-          {t("Say what you need. We’ll find it.", "Скажите, что нужно. Мы найдём.")}
+          {t("Say what you need.", "Скажите, что нужно.")}
+          <br />
+          {t("We’ll find it.", "Мы найдём.")}
         </h1>
         <p class="opacity-90 sm:text-lg">
           {t(

@@ -43,7 +43,7 @@ function Impact({ impact }: { impact: Money }) {
 }
 
 function View({ card }: { card: ChangeCard }) {
-  const { changes, changeLink } = useHost();
+  const { changes, changeLink, me } = useHost();
   const { busy, error, run } = useAction();
   // A card from the history shows the change as it was then.
   useEffect(() => {
@@ -52,8 +52,8 @@ function View({ card }: { card: ChangeCard }) {
   const known = changes.known.value.get(card.change);
   const newer = known && known.revision > card.revision ? known : undefined;
   const status = newer?.status ?? card.status;
-  const confirmed = newer?.approvals.some(({ by }) => by.role === "shopper");
-  const offers = (action: string) => status === "pending" && card.actions.includes(action);
+  const agreed = newer?.approvals.some(({ by }) => by.role === me.actor.role && by.id === me.actor.id);
+  const offers = (action: string) => status === "pending" && !agreed && card.actions.includes(action);
   const button = (action: string, label: string, look: string, more = {}) => (
     <button
       class={`btn ${look}`}
@@ -88,7 +88,7 @@ function View({ card }: { card: ChangeCard }) {
       </p>
       <Problem>{error}</Problem>
       <div class="flex flex-wrap gap-2 empty:hidden">
-        {offers("confirm") && !confirmed && (
+        {offers("confirm") && (
           <>
             {button("confirm", t("Confirm", "Подтвердить"), "btn-primary flex-1")}
             {button("decline", t("Decline", "Отказаться"), "flex-1")}

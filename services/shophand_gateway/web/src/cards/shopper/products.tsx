@@ -4,7 +4,7 @@ import { ProductTile, type Tile } from "../../core/products";
 
 // The layout is kept at every width, because the shopper may say "the left one" next.
 const LAYOUTS = {
-  carousel: "-mx-4 auto-cols-[168px] grid-flow-col overflow-x-auto px-4 pb-2 snap-x scroll-px-4",
+  carousel: "-mx-4 auto-cols-[172px] grid-flow-col overflow-x-auto px-4 pb-2 snap-x scroll-px-4",
   grid: "grid-cols-2",
   list: "",
 };

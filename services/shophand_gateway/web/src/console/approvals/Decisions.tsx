@@ -24,7 +24,9 @@ export function Decisions({ change, canUndo }: { change: Change; canUndo: boolea
       const result = await changes.decide(id, action, { digest, ...body });
       ask(undefined);
       // The buttons are about to go, and the keyboard must not fall back to the top of the page.
-      document.querySelector<HTMLElement>("section[aria-label=Details]")?.focus({ preventScroll: true });
+      const details = document.querySelector<HTMLElement>("section[aria-label=Details]");
+      details?.focus();
+      details?.scrollTo(0, 0);
       if (result.id !== id) location.hash = `#/approvals/${result.id}`;
     });
   const answer = (value: string) =>

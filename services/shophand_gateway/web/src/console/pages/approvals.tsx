@@ -1,6 +1,7 @@
 import { ClipboardCheck, Inbox } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { StatusBadge } from "../../core/change-parts";
+import type { Change } from "../../core/changes";
 import { useLoaded } from "../../core/hooks";
 import { moment, money } from "../../core/locale";
 import { Problem } from "../../core/parts";
@@ -13,15 +14,21 @@ const TRAYS = {
   Inbox: { statuses: NEEDS_STAFF, empty: "Nothing is waiting. New requests appear here as they are made." },
   Scheduled: { statuses: ["scheduled"], empty: "Nothing is scheduled." },
   History: {
-    statuses: ["applying", "applied", "partly_applied", "rejected", "expired", "stale", "failed"],
+    statuses: ["pending", "applying", "applied", "partly_applied", "rejected", "expired", "stale", "failed"],
     empty: "No change has been decided yet.",
   },
 };
 type Tray = keyof typeof TRAYS;
 
+/** A change that waits only for its shopper is no work for staff. */
+function trayOf({ status, needs }: Change): Tray {
+  if (status === "scheduled") return "Scheduled";
+  return NEEDS_STAFF.includes(status) && (status !== "pending" || needs.approvers) ? "Inbox" : "History";
+}
+
 function useTray(tray: Tray) {
   return [...useDesk().changes.known.value.values()]
-    .filter(({ status }) => TRAYS[tray].statuses.includes(status))
+    .filter((change) => trayOf(change) === tray)
     .sort((a, b) => Date.parse(b.created_at) - Date.parse(a.created_at));
 }
 

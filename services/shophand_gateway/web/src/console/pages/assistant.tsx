@@ -8,11 +8,7 @@ import { useDesk } from "../desk";
 import { CloseButton, Modal, TitleBar } from "../layout";
 import { definePage } from "../pages";
 
-const OPENERS = [
-  "What needs my attention today?",
-  "Chart sales for the last 30 days",
-  "What is low on stock?",
-];
+const OPENERS = ["Morning digest", "Chart sales for the last 30 days", "What is low on stock?"];
 const DEMO_OPENER = "Cut the price of the Weekender Dome Tent by 10%";
 
 function View() {

@@ -58,7 +58,7 @@ function Steps({ turn }: { turn: StoredTurn }) {
       <summary class="text-muted cursor-pointer px-3 py-2">{summary.filter(Boolean).join(" · ")}</summary>
       <Wide label="Steps of this turn">
         <table class="table-xs table whitespace-nowrap tabular-nums">
-          <thead class="text-muted">
+          <thead class="text-muted text-xs">
             <tr>
               {["Step", "Outcome", "Time", "Tokens in", "From cache", "Tokens out", "Cost"].map(
                 (name, at) => (
