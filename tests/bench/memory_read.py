@@ -8,12 +8,13 @@ import random
 import statistics
 import sys
 import time
+from functools import partial
 
 from shophand.clock import new_id
 from shophand.memory.facts import FACTS
 from shophand.memory.reading import Memory
 from shophand.settings import load_settings
-from shophand.store import open_store
+from shophand.store import Table, open_store
 from tests.memory.harness import fact
 
 WORDS = [f"word{n}x" for n in range(1500)]
@@ -36,6 +37,19 @@ def facts_for(chance, person, count, cues):
     return [it.document(person) for it in made]
 
 
+async def cpu_of(store, read):
+    """Milliseconds of CPU, which a busy machine inflates far less than it does the clock."""
+    await store.command("profile", 2)
+    own = []
+    for _ in range(100):
+        began = time.process_time()
+        await read()
+        own.append(time.process_time() - began)
+    await store.command("profile", 0)
+    seen = await store.across_shops(Table("system.profile")).find({"command.aggregate": FACTS.name})
+    return statistics.median(it["cpuNanos"] for it in seen) / 1e6, statistics.median(own) * 1000
+
+
 async def main(total=1_000_000, own=500):
     chance, settings = random.Random(1), load_settings().changed(mongodb={"database": f"bench_{new_id()}"})
     async with open_store(settings.mongodb) as store:
@@ -54,10 +68,10 @@ async def main(total=1_000_000, own=500):
             await store.prepare(FACTS)
             memory = Memory(store, "demo", "shopper:ann")
             held = [it.version for it in (await memory.recall(settings.memory, WORDS[0])).needed]
-            reads, pings = [], []
+            read, reads, pings = partial(memory.recall, settings.memory, versions=held), [], []
             for _ in range(READS):
                 text, began = " ".join(some_words(chance, 6)), time.perf_counter()
-                await memory.recall(settings.memory, text, held)
+                await read(text)
                 reads.append(time.perf_counter() - began)
                 await store.command("ping")
                 pings.append(time.perf_counter() - began - reads[-1])
@@ -67,6 +81,8 @@ async def main(total=1_000_000, own=500):
                 print(
                     f"{name}: p5 {cuts[0] * 1000:.2f}, median {cuts[9] * 1000:.2f}, p95 {cuts[18] * 1000:.2f} ms"
                 )
+            server, client = await cpu_of(store, lambda: read(" ".join(some_words(chance, 6))))
+            print(f"median CPU of a read: {server:.2f} ms in MongoDB, {client:.2f} ms here")
         finally:
             await store.command("dropDatabase")
 
