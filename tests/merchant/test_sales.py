@@ -13,6 +13,7 @@ from shophand.backend.analytics import Period, SalesQuery
 from shophand_adapters.builtin.listings import load_catalog
 from shophand_adapters.builtin.orders import open_orders, write_orders
 from shophand_adapters.builtin.parts.analytics import BuiltinAnalytics
+from shophand_adapters.builtin.parts.inventory import BuiltinInventory
 from shophand_adapters.builtin.tallies import buckets
 from shophand_agent.toolkits.merchant.periods import Named, baseline_of, named_period
 from tests.adapters.shop import usd
@@ -66,6 +67,19 @@ async def test_segments_are_found_by_name_and_can_be_crossed(sold):
         "220.00",
         [("email", "120.00"), ("search", "100.00")],
     )
+    total, days = await revenue(where={"category": "camping", "channel": "email"}, by="day")
+    assert (total, [amount for _, amount in days]) == ("120.00", ["0.00"] * 6 + ["120.00"])
+
+
+async def test_a_digest_says_which_part_could_not_be_read_and_shows_the_rest(sold, monkeypatch):
+    async def down(*_):
+        raise ConnectionError
+
+    monkeypatch.setattr(BuiltinInventory, "low", down)
+    assert (await sold.use("present_digest"))["stock"] == "could not be read: unavailable"
+    notes = {section["topic"]: section["note"] for section in sold.cards[0]["sections"]}
+    assert (notes["stock"], notes["orders"]) == ("This could not be read just now.", "Nothing here.")
+    assert sold.cards[0]["sales"][0]["stats"][0]["text"] == "$120.00"
 
 
 async def test_what_is_unknown_is_said_so_and_never_answered_with_zero_or_other_figures(sold):

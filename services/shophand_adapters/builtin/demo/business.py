@@ -1,11 +1,12 @@
 """The demo shop's campaigns, promotions and thirteen months of orders, brought up to today on each start."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 
 from shophand.clock import now
 from shophand.money import Money
-from shophand.store import Document
+from shophand.store import Document, Store
 from shophand_adapters.builtin.campaigns import CAMPAIGNS, StoredCampaign, read_campaigns, save_campaign
 from shophand_adapters.builtin.demo import DemoData
 from shophand_adapters.builtin.demo.trade import ID_PREFIX, Trade, advance
@@ -32,8 +33,12 @@ _CAMPAIGNS = (
 async def _load(shelf: Shelf) -> None:
     await shelf.store.prepare(*ORDER_TABLES, CAMPAIGNS, PROMOTIONS)
     moment, listings = now(), await shelf.find({})
-    await _promote(shelf, listings)
-    trade = Trade(listings, await _campaigns(shelf, moment.date()))
+
+    async def market(within: Store) -> list[StoredCampaign]:
+        await _promote(replace(shelf, store=within), listings)
+        return await _campaigns(replace(shelf, store=within), moment.date())
+
+    trade = Trade(listings, await shelf.store.transaction(market))
     book = await open_orders(shelf.store, shelf.shop)
     latest = await book.find(_OURS, sort=[("day", -1)], limit=1)
     first = max([moment.date() - HISTORY, *(order.day for order in latest)])

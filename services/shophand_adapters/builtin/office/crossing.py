@@ -1,6 +1,5 @@
 """Sums where two dimensions cross, such as products within a category. MongoDB reads the orders for these."""
 
-import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -60,19 +59,15 @@ async def cross(
     ]
     orders = book.shelf.store.of(ORDERS, book.shelf.shop)
     try:
-        days, *rows = await asyncio.gather(
-            *(
-                orders.aggregate(wanted, lines, *stages, maxTimeMS=MAX_SECONDS * 1000, batchSize=100_000)
-                for stages in ([[by_day], by_value] if by else [[by_day]])
-            )
-        )
+        facets = {"$facet": {"days": [by_day], **({"rows": by_value} if by else {})}}
+        (found,) = await orders.aggregate(wanted, lines, facets, maxTimeMS=MAX_SECONDS * 1000)
     except ExecutionTimeout:
         raise Refusal(
             "too_many_orders",
             f"Combining two dimensions over so many orders takes more than {MAX_SECONDS} seconds. "
             "Ask for a shorter period, or for one dimension at a time.",
         ) from None
-    return Crossing(period, days, rows[0] if rows else [])
+    return Crossing(period, found["days"], found.get("rows", []))
 
 
 def _sums(groups: Iterable[Document]) -> Sums:

@@ -13,7 +13,7 @@ from shophand.store import Document
 from shophand.words import fold, stems
 from shophand_adapters.builtin.filters import checked_filters
 from shophand_adapters.builtin.indexing import brand_token, category_token, category_tokens
-from shophand_adapters.builtin.office.variants import LEAN, Held, own, variants_in
+from shophand_adapters.builtin.office.variants import LEAN, Held, own, scan_all, variants_in
 from shophand_adapters.builtin.shelf import Shelf
 
 _READ = LEAN | dict.fromkeys(("keywords", "tags", "brand"), True)
@@ -26,7 +26,11 @@ async def find_variants(shelf: Shelf, actor: Actor, query: ListingQuery) -> list
         return []
     found: list[Held] = []
     by_sku: list[Held] = []
-    async for listing in shelf.products.scan(_candidates(actor, query, words), projection=_READ):
+    where = _candidates(actor, query, words)
+    listings = (
+        shelf.products.scan(where, projection=_READ) if "$or" in where else scan_all(shelf, where, _READ)
+    )
+    async for listing in listings:
         if not _is_filed(listing, query):
             continue
         names = [listing["title"], listing.get("category", ""), listing.get("brand", "")]

@@ -1,6 +1,6 @@
 """Reading many variants for staff, without the parts of a listing that are large."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,6 +78,13 @@ def variants_in(listings: Iterable[Document]) -> Iterator[Held]:
 def own(actor: Actor) -> Document:
     """A filter for what this person reaches."""
     return {} if actor.seller is None else {"seller": actor.seller}
+
+
+def scan_all(shelf: Shelf, where: Document, projection: Document) -> AsyncIterator[Document]:
+    """For a filter that no index serves. Left alone, MongoDB walks a search index, word by word."""
+    start = document_key(shelf.shop, "")
+    ours = {"_id": {"$gte": start, "$lte": start + "\U0010ffff" * 2}}
+    return shelf.products.scan(where | ours, projection=projection, hint="_id_")
 
 
 async def selected(shelf: Shelf, actor: Actor, wanted: Selection) -> list[Held]:

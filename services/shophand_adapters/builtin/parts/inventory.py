@@ -14,7 +14,15 @@ from shophand.settings.section import Section
 from shophand.store import Store
 from shophand_adapters.builtin.office.applying import RECEIPTS, edit_listings, variant_of
 from shophand_adapters.builtin.office.sums import SalesBook, today
-from shophand_adapters.builtin.office.variants import LEAN, Held, named, own, selected, variants_in
+from shophand_adapters.builtin.office.variants import (
+    LEAN,
+    Held,
+    named,
+    own,
+    scan_all,
+    selected,
+    variants_in,
+)
 from shophand_adapters.builtin.parts import Part, PerShop
 from shophand_adapters.builtin.products import Listing
 from shophand_adapters.builtin.shelf import open_shelf
@@ -59,7 +67,7 @@ class BuiltinInventory(Inventory):
         }
         low = [
             held
-            for held in variants_in(await shelf.products.find(where, projection=LEAN))
+            for held in variants_in([listing async for listing in scan_all(shelf, where, LEAN)])
             if held.variant["enabled"] and (left := _left(held)) is not None and left <= low_at(sold[held.id])
         ]
         # What runs out first comes first, and of what has run out, the best seller.
