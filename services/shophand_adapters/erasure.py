@@ -20,6 +20,7 @@ from shophand_adapters.builtin.customers import CUSTOMERS
 from shophand_adapters.builtin.order import UNSHIPPED
 from shophand_adapters.builtin.orders import ORDERS, OrderBook, book_name
 from shophand_adapters.journal import JOURNAL
+from shophand_adapters.vendure.sessions import SESSIONS
 
 Handler = Callable[[OperationRequested], Awaitable[None]]
 
@@ -80,8 +81,8 @@ class Eraser:
             await self._store.transaction(lambda store: _erase_customer(store, shop, person))
 
     async def _erase_cart(self, shop: str, person: str) -> None:
-        if self._is_built_in:
-            await self._store.of(CARTS, shop).delete({"person": person})
+        for table in (CARTS, SESSIONS):
+            await self._store.of(table, shop).delete({"person": person})
 
     async def _drop_addresses_of_orders_sent(self) -> None:
         for shop in self._runtime.settings.shops:

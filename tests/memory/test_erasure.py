@@ -28,6 +28,7 @@ from shophand.money import Money
 from shophand_adapters.builtin.customers import CUSTOMERS, save_profile
 from shophand_adapters.builtin.order import Order, OrderLine
 from shophand_adapters.builtin.orders import open_orders, write_orders
+from shophand_adapters.vendure.sessions import SESSIONS
 from shophand_evals.standin import Demo
 from tests.approval.office import ANN, BOB, SAM, open_office, prices, refund
 from tests.approval.shop import install_refunds, lose_connection
@@ -120,6 +121,7 @@ async def test_one_person_is_erased_from_every_collection_and_everyone_else_stay
             (OTHER, "mustard", "2 Foxglove Row"),
         ):
             await customer_with_orders(site.store, actor, street)
+            await site.store.of(SESSIONS, "demo").insert({"person": actor.person, "token": "t"})
             for text in (f"I am allergic to {allergen}", "trowel", "add the first one"):
                 await site.say(text, actor, f"talk-{street[0]}")
             moving = {"address": {"line1": f"9{street}", "city": "Hull", "country": "GB"}}
@@ -144,7 +146,7 @@ async def test_one_person_is_erased_from_every_collection_and_everyone_else_stay
             "changes",
             "change_writes",
         }
-        everywhere |= {"shop_carts", "shop_orders", "shop_customers"}
+        everywhere |= {"shop_carts", "shop_orders", "shop_customers", SESSIONS.name}
         assert holding(*hers) >= everywhere
         before = await site.call("GET", "/v1/export", OTHER)
 
