@@ -77,7 +77,7 @@ async def test_a_digest_says_which_part_could_not_be_read_and_shows_the_rest(sol
 
     monkeypatch.setattr(BuiltinInventory, "low", down)
     assert (await sold.use("present_digest"))["stock"] == "could not be read: unavailable"
-    notes = {section["topic"]: section["note"] for section in sold.cards[0]["sections"]}
+    notes = {section["topic"]: section.get("note") for section in sold.cards[0]["sections"]}
     assert (notes["stock"], notes["orders"]) == ("This could not be read just now.", "Nothing here.")
     assert sold.cards[0]["sales"][0]["stats"][0]["text"] == "$120.00"
 
