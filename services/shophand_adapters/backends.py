@@ -6,10 +6,11 @@ from importlib.metadata import entry_points
 
 from shophand.backend.client import Routes
 from shophand.backend.contract import Backend, Capability
-from shophand.discovery import declared_in
 from shophand.errors import SetupError
+from shophand.packs import in_use, provided, withheld
 from shophand.runtime import Runtime
 from shophand.settings import Settings
+from shophand_adapters.builtin.backend import BuiltinShop
 from shophand_adapters.writes import Layer
 
 ENTRY_POINTS = "shophand.backends"
@@ -17,7 +18,7 @@ ENTRY_POINTS = "shophand.backends"
 
 @cache
 def layers() -> Sequence[Layer]:
-    return declared_in("shophand_adapters.writes", Layer)
+    return provided("layers", Layer)
 
 
 def backend_of(settings: Settings, adapter: str) -> type[Backend]:
@@ -35,7 +36,7 @@ def backend_of(settings: Settings, adapter: str) -> type[Backend]:
         raise SetupError(f"adapters.{adapter}.backend: cannot load {name!r}: {error}") from error
     if not (isinstance(backend, type) and issubclass(backend, Backend)):
         raise SetupError(f"adapters.{adapter}.backend: {installed[name].value} is not a subclass of Backend.")
-    return backend
+    return backend.of_packs(in_use(settings)) if issubclass(backend, BuiltinShop) else backend
 
 
 def capabilities_of(settings: Settings, adapter: str) -> frozenset[str]:
@@ -59,8 +60,14 @@ def routes(settings: Settings) -> Routes:
     """Needs no credentials and connects to nothing. Raises `SetupError`."""
     used = {adapter for shop in settings.shops.values() for adapter in shop.adapters}
     offered = {adapter: sorted(capabilities_of(settings, adapter)) for adapter in sorted(used)}
+    foreign = {shop_id: withheld(shop.packs) for shop_id, shop in settings.shops.items()}
     return {
-        shop_id: {name: adapter for adapter in reversed(shop.adapters) for name in offered[adapter]}
+        shop_id: {
+            name: adapter
+            for adapter in reversed(shop.adapters)
+            for name in offered[adapter]
+            if name not in foreign[shop_id]
+        }
         for shop_id, shop in settings.shops.items()
     }
 

@@ -11,10 +11,11 @@ import orjson
 from shophand.backend.client import Routes
 from shophand.errors import SetupError
 from shophand.identity import Role
+from shophand.packs import pack_named, provided
 from shophand.settings import Settings
 from shophand.settings.agent import ModelChoice
 from shophand_agent.releases import SKILL_LIST, Release
-from shophand_agent.skills import Skill, built_in_folder, read_markdown, read_skills
+from shophand_agent.skills import Skill, read_markdown, read_skills
 from shophand_agent.tools import PROMPTS, Tool, Toolkit
 
 HAND_BACK = "hand_back"
@@ -42,19 +43,25 @@ def release_of(
     )
 
 
+def toolkits_of(packs: Sequence[str]) -> list[Toolkit]:
+    """Those of these packs, and those that every shop has."""
+    return provided("tools", Toolkit, packs, core="shophand_agent.toolkits")
+
+
 def build_profiles(
-    settings: Settings, routes: Routes, toolkits: Sequence[Toolkit]
+    settings: Settings, routes: Routes, toolkits: Sequence[Toolkit] | None = None
 ) -> dict[tuple[str, str], Profile]:
-    """By shop and agent. Raises `SetupError`."""
+    """By shop and agent. `toolkits` replace those of each shop's packs. Raises `SetupError`."""
     profiles = {}
     for shop_id, shop in settings.shops.items():
-        kits = [kit for kit in toolkits if kit.enabled(settings, shop_id)]
+        given = toolkits_of(shop.packs) if toolkits is None else toolkits
+        kits = [kit for kit in given if kit.enabled(settings, shop_id)]
         capabilities = frozenset(routes.get(shop_id, ()))
         offered = {role: _offered(kits, role, capabilities) for role in ("shopper", "staff")}
         for role in ("shopper", "staff"):
             tools = {name: tool for name, tool in offered[role].items() if name != HAND_BACK}
             profiles[shop_id, role] = _profile(
-                settings, shop_id, role, role, PROMPTS / f"{role}.md", tools, kits
+                settings, shop_id, role, role, _opening(shop.packs, role), tools, kits
             )
         for name, specialist in shop.handoff.specialists.items():
             if unknown := [tool for tool in specialist.tools if tool not in offered["shopper"]]:
@@ -64,6 +71,11 @@ def build_profiles(
                 settings, shop_id, name, "shopper", specialist.prompt, tools, kits
             )
     return profiles
+
+
+def _opening(packs: Sequence[str], role: Role) -> Path:
+    own = (pack.openings[role] for pack in map(pack_named, packs) if role in pack.openings)
+    return next(own, PROMPTS / f"any_{role}.md")
 
 
 def _offered(toolkits: Sequence[Toolkit], role: Role, capabilities: frozenset[str]) -> dict[str, Tool]:
@@ -85,7 +97,7 @@ def _profile(
 ) -> Profile:
     shop = settings.shops[shop_id]
     used = [kit for kit in toolkits if any(tools.get(tool.name) is tool for tool in kit.tools)]
-    folders = [built_in_folder(), *(kit.skills for kit in used), shop.skills]
+    folders = [*(pack_named(name).skills for name in shop.packs), *(kit.skills for kit in used), shop.skills]
     skills = {
         name: skill
         for name, skill in read_skills(filter(None, folders)).items()

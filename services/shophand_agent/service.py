@@ -6,13 +6,13 @@ from shophand.backend.client import BackendClient, Routes
 from shophand.bus import Subscription
 from shophand.clock import now
 from shophand.conversations import CONVERSATIONS, STEPS
-from shophand.discovery import declared_in
 from shophand.events.conversation import CONTROL, TURNS
 from shophand.model import ModelClient
 from shophand.runtime import Runtime
+from shophand.settings.shops import DEFAULT_PACKS
 from shophand_agent.agent import CANCEL_MEMORY_SECONDS, Agent
 from shophand_agent.erasure import ErasableRecords, Eraser
-from shophand_agent.profiles import build_profiles
+from shophand_agent.profiles import build_profiles, toolkits_of
 from shophand_agent.releases import RELEASES, Releases
 from shophand_agent.spending import SPENDING, Spending
 from shophand_agent.tools import Toolkit
@@ -20,12 +20,13 @@ from shophand_agent.workshop import Workshop
 
 
 def built_in_toolkits() -> list[Toolkit]:
-    return declared_in("shophand_agent.toolkits", Toolkit)
+    """Those of a shop that names no packs."""
+    return toolkits_of(DEFAULT_PACKS)
 
 
 async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | None = None) -> None:
     settings, store, bus = runtime.settings, runtime.store, runtime.bus
-    profiles = build_profiles(settings, routes, built_in_toolkits() if toolkits is None else toolkits)
+    profiles = build_profiles(settings, routes, toolkits)
     client = ModelClient(settings.model)
     runtime.resources.push_async_callback(client.close)
     await store.prepare(CONVERSATIONS, STEPS, RELEASES, SPENDING)

@@ -47,12 +47,6 @@ class Skill(BaseModel):
         )
 
 
-def built_in_folder() -> Path:
-    """`skills/` of a checkout, so that an edit is live; else the copy in the wheel."""
-    root = Path(__file__).parents[1]
-    return root.parent / "skills" if root.name == "services" else root / "shophand_skills"
-
-
 def read_skills(folders: Iterable[Path]) -> dict[str, Skill]:
     """A later folder's skill replaces an earlier one of the same name. Raises `SetupError`."""
     skills = [read_skill(path) for folder in folders for path in sorted(folder.glob("*/SKILL.md"))]

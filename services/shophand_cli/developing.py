@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from typer import Exit
 
 from shophand import telemetry
 from shophand.errors import SetupError
+from shophand.packs import in_use, pack_named
 from shophand.settings import load_settings
 from shophand_cli.data_dir import DataDir
 from shophand_cli.groundwork import Catalog
@@ -20,9 +22,22 @@ from shophand_cli.stack import Stack, embedded, quiet
 from shophand_cli.terminal import note, say
 
 
-async def develop(data_dir: Path | None, port: int | None, catalog: Catalog | None, *, kafka: bool) -> None:
+async def develop(
+    data_dir: Path | None,
+    port: int | None,
+    catalog: Catalog | None,
+    *,
+    kafka: bool,
+    packs: Sequence[str] = (),
+) -> None:
     """Runs until it is cancelled or a child process dies. Raises `SetupError` if it cannot start."""
     settings, folder = load_settings(), DataDir(data_dir)
+    for name in (*packs, *in_use(settings)):
+        pack_named(name)  # A wrong name is refused before any server starts.
+    if packs:
+        settings = settings.changed(shops={settings.default_shop: {"packs": packs}})
+    if catalog and "retail" not in settings.shops[settings.default_shop].packs:
+        raise SetupError("--catalog is for a shop with the retail pack. Add --pack retail.")
     if settings.gateway.host != LOOPBACK:
         note(f"dev listens on {LOOPBACK} only. gateway.host is for `shophand serve gateway`.")
     port = settings.gateway.port if port is None else port

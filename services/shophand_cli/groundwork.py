@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from shophand.clock import now
 from shophand.errors import SetupError
+from shophand.packs import Seed, provided
 from shophand.settings import Settings
 from shophand_cli.data_dir import DataDir
 from shophand_cli.lifetime import interruptible
@@ -70,13 +71,16 @@ async def choose_model(stack: AsyncExitStack, settings: Settings) -> Model:
 
 
 async def stock(store: "Store", settings: Settings, catalog: Catalog | None) -> None:
-    """Import the catalog into the first shop. Without one, fill the demo shop if it has no products."""
+    """Import the catalog into the first shop. Without one, give the demo shop its packs' demo data."""
     if catalog:
         await _import(store, settings, catalog)
     elif DEMO_SHOP in settings.shops and _is_builtin(settings, DEMO_SHOP):
-        from shophand_adapters.builtin.demo import seed
+        await seed_packs(store, settings, DEMO_SHOP)
 
-        await seed(store, DEMO_SHOP)
+
+async def seed_packs(store: "Store", settings: Settings, shop: str) -> None:
+    for seed in provided("demo_data", Seed, settings.shops[shop].packs):
+        await seed.load(store, shop)
 
 
 async def _import(store: "Store", settings: Settings, catalog: Catalog) -> None:

@@ -11,9 +11,9 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from shophand.cards import Card
-from shophand.discovery import declared_in
 from shophand.events.base import Event, Topic
 from shophand.events.topics import all_topics
+from shophand.packs import provided
 from shophand.settings import Settings
 
 _SCHEMAS = "#/components/schemas/"
@@ -86,8 +86,8 @@ def document(settings: Settings) -> dict[str, Any]:
 
 
 def card_kinds() -> dict[str, type[Card]]:
-    """Every kind of card in `shophand.cards`."""
-    cards = [found for found in declared_in("shophand.cards", type) if issubclass(found, Card)]
+    """Every kind of card of Shophand and of the installed packs."""
+    cards = [found for found in provided("cards", type, core="shophand.cards") if issubclass(found, Card)]
     return {
         card.model_fields["kind"].default: card
         for card in cards

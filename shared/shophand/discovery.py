@@ -2,16 +2,28 @@
 
 import importlib
 import pkgutil
+from collections.abc import Iterable
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-def declared_in(package: str, kind: type[T]) -> list[T]:
-    """Every public module-level instance of `kind` in a package's modules, once each, in a fixed order."""
+def modules_in(package: str) -> list[str]:
+    """The names of a package's modules, in order. A plain module has none."""
+    path = getattr(importlib.import_module(package), "__path__", [])
+    return [listed.name for listed in pkgutil.iter_modules(path, f"{package}.")]
+
+
+def declared_by(modules: Iterable[str], kind: type[T]) -> list[T]:
+    """Every public module-level instance of `kind` in these modules, once each, in a fixed order."""
     found: dict[int, T] = {}
-    for listed in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
-        for name, value in vars(importlib.import_module(listed.name)).items():
+    for module in modules:
+        for name, value in vars(importlib.import_module(module)).items():
             if isinstance(value, kind) and not name.startswith("_"):
                 found[id(value)] = value
     return list(found.values())
+
+
+def declared_in(package: str, kind: type[T]) -> list[T]:
+    """What a package's modules declare."""
+    return declared_by(modules_in(package), kind)

@@ -2,15 +2,16 @@ import pytest
 import skills_ref
 
 from shophand.errors import SetupError
+from shophand.packs import pack_named
 from shophand_agent.service import built_in_toolkits
-from shophand_agent.skills import built_in_folder, read_skill, read_skills
+from shophand_agent.skills import read_skill, read_skills
 
-BUILT_IN = read_skills([built_in_folder()])
+BUILT_IN = read_skills([pack_named("retail").skills])
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_built_in_skill_is_a_valid_agent_skill_and_names_real_tools(name):
-    assert skills_ref.validate(built_in_folder() / name) == []
+    assert skills_ref.validate(pack_named("retail").skills / name) == []
     tools = {tool.name for toolkit in built_in_toolkits() for tool in toolkit.tools}
     assert set(BUILT_IN[name].metadata.tools) <= tools
 

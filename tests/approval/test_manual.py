@@ -26,10 +26,13 @@ def test_the_manuals_policy_loads_and_its_defaults_are_the_real_ones():
 
 def test_the_manuals_kind_is_found_in_another_package(tmp_path):
     (tmp_path / "seats.py").write_text(block("python"))
+    (tmp_path / "seats_pack.py").write_text(
+        "from shophand.packs import Pack\nPACK = Pack(contract=['seats'])"
+    )
     info = tmp_path / "seats-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Name: seats\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[shophand.change_kinds]\nseats = seats\n")
+    (info / "entry_points.txt").write_text("[shophand.packs]\nseats = seats_pack\n")
     script = "from shophand.changes.kind import kind_named; print(kind_named('seat_release').capability)"
     assert (
         subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "seat_releases\n"

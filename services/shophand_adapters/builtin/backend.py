@@ -2,14 +2,15 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from shophand.backend.contract import Backend, Capability
-from shophand.discovery import declared_in
 from shophand.errors import SetupError, explain
+from shophand.packs import provided
 from shophand.settings.section import Section
+from shophand.settings.shops import DEFAULT_PACKS
 from shophand.store import Store
 from shophand_adapters.builtin.parts import Part, PerShop
 
@@ -24,14 +25,23 @@ class _Options(Section):
 
 
 class BuiltinShop(Backend):
+    packs: ClassVar[Sequence[str]] = DEFAULT_PACKS
+
+    @classmethod
+    def of_packs(cls, packs: Sequence[str]) -> type["BuiltinShop"]:
+        """The shop that is made of these packs' parts."""
+        return type(cls.__name__, (cls,), {"packs": packs})
+
     @classmethod
     def capabilities(cls, options: Mapping[str, Any]) -> frozenset[str]:
-        return frozenset(name for name, part in _parts().items() if name in options or not part.optional)
+        return frozenset(
+            name for name, part in _parts(cls.packs).items() if name in options or not part.optional
+        )
 
     @classmethod
     @asynccontextmanager
     async def open(cls, options: Mapping[str, Any], store: Store) -> AsyncIterator[Sequence[Capability]]:
-        parts = _parts()
+        parts = _parts(cls.packs)
         for name in options.keys() - {"shops", *parts}:
             raise _bad_option(f"{name}: unknown key. The tables are {', '.join(parts)} and shops")
         try:
@@ -55,8 +65,8 @@ class BuiltinShop(Backend):
         yield offered
 
 
-def _parts() -> dict[str, Part]:
-    return {part.capability.capability: part for part in declared_in("shophand_adapters.builtin.parts", Part)}
+def _parts(packs: Sequence[str]) -> dict[str, Part]:
+    return {part.capability.capability: part for part in provided("backend", Part, packs)}
 
 
 def _checked(part: Part, values: Mapping[str, Any], path: str) -> Section:

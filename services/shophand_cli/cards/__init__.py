@@ -11,7 +11,7 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 
 from shophand.cards import Card
-from shophand.discovery import declared_in
+from shophand.packs import provided
 from shophand_cli.cards.generic import draw_any
 
 C = TypeVar("C", bound=Card)
@@ -39,4 +39,5 @@ def draw(card: Mapping[str, Any]) -> RenderableType:
 
 @cache
 def _drawings() -> dict[str, Drawing]:
-    return {found.card.model_fields["kind"].default: found for found in declared_in(__name__, Drawing)}
+    drawings = provided("terminal", Drawing, core=__name__)
+    return {found.card.model_fields["kind"].default: found for found in drawings}

@@ -17,6 +17,10 @@ def command(
     currency: Annotated[
         str | None, Option(metavar="CODE", help="The catalog's currency, such as USD.")
     ] = None,
+    pack: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Give the first shop this pack, such as travel. Repeat it for several."),
+    ] = None,
 ) -> None:
     """Run everything on this machine, with a demo shop."""
     if currency and not catalog:
@@ -26,6 +30,8 @@ def command(
         from shophand_cli.developing import develop
         from shophand_cli.groundwork import Catalog
 
-        await develop(data_dir, port, Catalog(catalog, currency) if catalog else None, kafka=kafka)
+        await develop(
+            data_dir, port, Catalog(catalog, currency) if catalog else None, kafka=kafka, packs=pack or ()
+        )
 
     run(main(), until_stopped=True)

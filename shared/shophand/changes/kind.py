@@ -1,18 +1,16 @@
-"""How a kind of change is declared: one `Kind` in a module of `shophand.changes.kinds`, or of another package
-that names the module in the `shophand.change_kinds` entry point group."""
+"""How a kind of change is declared: one `Kind` in a module of a pack's `contract`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import entry_points
 from typing import Any, Generic, cast
 
 from shophand.backend.changes import Approved, Line, Preview, R, Written, field_key
 from shophand.backend.contract import Method, operation_of
 from shophand.changes.limits import Limit
-from shophand.discovery import declared_in
 from shophand.errors import Refusal, SetupError
 from shophand.identity import Actor
+from shophand.packs import provided
 from shophand.settings.approval import Rules
 
 
@@ -69,11 +67,8 @@ class Kind(Generic[R]):
 
 @cache
 def all_kinds() -> Mapping[str, Kind[Any]]:
-    declared = declared_in("shophand.changes.kinds", Kind)
-    for entry in entry_points(group="shophand.change_kinds"):
-        declared += [value for value in vars(entry.load()).values() if isinstance(value, Kind)]
     kinds: dict[str, Kind[Any]] = {}
-    for kind in declared:
+    for kind in provided("contract", Kind):
         if kinds.setdefault(kind.name, kind) is not kind:
             raise SetupError(f"Two kinds of change are named {kind.name!r}.")
     return kinds

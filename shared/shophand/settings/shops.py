@@ -8,6 +8,7 @@ from pydantic import DirectoryPath, Field, FilePath, PositiveInt, field_validato
 from shophand.settings.section import Section, Slug
 
 PERSON = "person"
+DEFAULT_PACKS = ("retail",)
 
 
 class AdapterSettings(Section):
@@ -65,6 +66,8 @@ class ShopSettings(Section):
     """What the agent calls the shop."""
     timezone: ZoneInfo = ZoneInfo("UTC")
     """The shop's time zone, for "today" and "tomorrow"."""
+    packs: tuple[Slug, ...] = Field(default=DEFAULT_PACKS, min_length=1)
+    """What the shop deals in: names in the `shophand.packs` entry point group."""
     adapters: tuple[Slug, ...] = ("builtin",)
     """The adapters that serve this shop. For each capability, the first that has it answers."""
     prompt: FilePath | None = None

@@ -1,9 +1,9 @@
 """The demo driver: keyword rules that answer from real tool results, in English and Russian.
 
-To teach it something, add a module here that declares a `Rule`.
+To teach it something, declare a `Rule` in a module here, or in a pack's `demo_rules`.
 """
 
-from shophand.discovery import declared_in
+from shophand.packs import provided
 from shophand_evals.standin.demo.rule import Interruption, Rule, Turn
 from shophand_evals.standin.prompt import Prompt
 from shophand_evals.standin.rejection import Rejected
@@ -14,7 +14,7 @@ class Demo:
     """Answers with the rule of highest priority that applies and has something to say."""
 
     def __init__(self) -> None:
-        self._rules = sorted(declared_in(__name__, Rule), key=lambda rule: -rule.priority)
+        self._rules = sorted(provided("demo_rules", Rule, core=__name__), key=lambda rule: -rule.priority)
 
     def __call__(self, prompt: Prompt) -> Reply | str:
         turn = Turn(prompt)

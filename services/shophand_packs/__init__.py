@@ -1,0 +1,1 @@
+"""The packs that come with Shophand. Each is registered in the `shophand.packs` entry point group."""

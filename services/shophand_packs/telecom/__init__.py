@@ -1,0 +1,5 @@
+"""The manifest of the telecom pack."""
+
+from shophand.packs import Pack
+
+PACK = Pack()

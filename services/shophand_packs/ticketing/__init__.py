@@ -1,0 +1,5 @@
+"""The manifest of the ticketing pack."""
+
+from shophand.packs import Pack
+
+PACK = Pack()
