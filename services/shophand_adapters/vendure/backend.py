@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import aiohttp
-from pydantic import ValidationError
 
 from shophand.backend.contract import Backend, Capability
-from shophand.errors import SetupError, explain
+from shophand.errors import SetupError
 from shophand.store import Store
 from shophand.telemetry import log
 from shophand_adapters.calls import Unavailable
+from shophand_adapters.remote import read_options
 from shophand_adapters.vendure.cart import VendureCarts
 from shophand_adapters.vendure.catalog import VendureCatalog
 from shophand_adapters.vendure.changes import VendureListingChanges, VendurePriceChanges, VendureStockChanges
@@ -39,10 +39,7 @@ class Vendure(Backend):
     @classmethod
     @asynccontextmanager
     async def open(cls, options: Mapping[str, Any], store: Store) -> AsyncIterator[Sequence[Capability]]:
-        try:
-            checked = Options.model_validate(options)
-        except ValidationError as error:
-            raise SetupError(f"Bad option of the Vendure backend: {explain(error)}.") from None
+        checked = read_options(Options, options, "Vendure")
         await store.prepare(SESSIONS)
         # Vendure prefers a cookie to a bearer token, so a cookie jar would give everyone one session.
         connector, jar = aiohttp.TCPConnector(keepalive_timeout=_IDLE_SECONDS), aiohttp.DummyCookieJar()

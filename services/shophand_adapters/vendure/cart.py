@@ -20,7 +20,7 @@ from shophand_adapters.vendure.sessions import Sessions
 from shophand_adapters.vendure.variants import by_id
 from shophand_adapters.writes.cart import cart_key, room_for
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.2
 
 
 class VendureCarts(Carts, Coupons):
@@ -74,9 +74,9 @@ class VendureCarts(Carts, Coupons):
 
     async def _open(self, caller: Caller) -> Basket:
         """The caller's basket, into which the one that they had as a guest is first moved."""
-        actor, sessions = caller.actor, self._sessions(caller)
-        for former in actor.people[1:]:
-            while await sessions.token(former):
+        sessions = self._sessions(caller)
+        for former in caller.actor.people[1:]:
+            while await sessions.token(former) and not (await self._read(caller)).is_locked:
                 if await sessions.hold(former):
                     await self._move_in(caller, former)
                 else:

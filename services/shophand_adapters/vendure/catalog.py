@@ -74,12 +74,12 @@ class VendureCatalog(Catalog):
     ) -> tuple[list[Product], list[Product], int]:
         """The products that pass the filters, all that were read, and how many hits those stand for."""
         enough = query.offset + query.limit
-        # A filter may rule out a product's cheapest variant, so the index's order by price is not final.
-        reorders = _sifts(query) and query.sort != "relevance"
         read: list[Product] = []
         matches: list[Product] = []
         checked = 0
-        while checked < min(len(hits), query.offset + MAX_CHECKED) and (reorders or len(matches) < enough):
+        while checked < min(len(hits), query.offset + MAX_CHECKED):
+            if len(matches) >= enough and not _may_outrank(query, hits[checked:], matches):
+                break
             step = min(PAGE, max(enough - len(matches), checked, 1))
             read += await self._read(channel, [hit.id for hit in hits[checked : checked + step]])
             matches = [it for it in read if any(_fits(query, variant) for variant in it.variants)]
@@ -130,6 +130,14 @@ def _rank(query: SearchQuery, price: Money) -> int:
 
 def _least_price(query: SearchQuery, product: Product) -> Money:
     return min(variant.price for variant in product.variants if _fits(query, variant))
+
+
+def _may_outrank(query: SearchQuery, unread: Sequence[Hit], matches: Sequence[Product]) -> bool:
+    """A filter may rule out a product's cheapest variant, so the index's order by price is not final."""
+    if query.sort == "relevance" or not _sifts(query):
+        return False
+    last = sorted(_rank(query, _least_price(query, it)) for it in matches)[query.offset + query.limit - 1]
+    return any(_rank(query, price) < last for hit in unread for price in (hit.cheapest, hit.dearest))
 
 
 def _within(query: SearchQuery, cheapest: Money, dearest: Money) -> bool:

@@ -93,9 +93,12 @@ class VendureListings(Listings):
         tests = [await self._with_word(word) for word in words]
         if query.brand:
             brands = {"facetValueId": {"in": await taxonomy.brand_ids(query.brand)}}
-            tests.append({"_or": [brands, *await self._of_products(brands)]})
+            if not (branded := await self._of_products(brands)):
+                return []
+            tests += branded
         where = {"_and": tests} if tests else {}
-        channel, found = await client.channel(fresh=True), {}
+        channel = await client.channel(fresh=True)
+        found: dict[str, Stocked] = {}
         for collection in await taxonomy.category_ids(query.category) if query.category else [None]:
             if (await matching(client, channel, where, most=1, collection=collection))[1] > MAX_READ:
                 raise _too_many()

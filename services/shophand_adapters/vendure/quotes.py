@@ -46,9 +46,8 @@ async def quote(client: Client, basket: Basket) -> Quote:
             discount += _discount(channel, raw, line, running)
     notes = {
         "Prices include tax.": channel.shows_tax,
-        "Tax is added at checkout.": not channel.shows_tax,
-        "Delivery and the final discount are worked out there.": not channel.shows_tax,
-        "Delivery and the final discount are worked out at checkout.": channel.shows_tax,
+        "Prices exclude tax.": not channel.shows_tax,
+        "Delivery and the final discount are worked out at checkout.": True,
         "Sold-out items are not in the total.": len(quoted.buyable) < len(held),
         "The cart is locked while its payment is being arranged.": basket.is_locked,
     }

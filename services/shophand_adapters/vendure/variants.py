@@ -22,10 +22,10 @@ _FIELDS = """totalItems items {
   stockLevels { stockLocationId stockOnHand stockAllocated }
   product { id name enabled featuredAsset { preview } facetValues { id } }
 }"""
-_LIST = "(options: {filter: $filter, skip: $skip, take: $take, sort: {id: ASC}})"
+_LIST = "page: productVariants(options: {filter: $filter, skip: $skip, take: $take, sort: {id: ASC}})"
 _TAKES = "$filter: ProductVariantFilterParameter, $skip: Int, $take: Int"
-_ALL = f"query({_TAKES}) {{ page: productVariants{_LIST} {{ {_FIELDS} }} }}"
-_COLLECTED = f"query({_TAKES}, $id: ID) {{ of: collection(id: $id) {{ page: productVariants{_LIST} {{ {_FIELDS} }} }} }}"
+_ALL = f"query({_TAKES}) {{ {_LIST} {{ {_FIELDS} }} }}"
+_COLLECTED = f"query({_TAKES}, $id: ID) {{ of: collection(id: $id) {{ {_LIST} {{ {_FIELDS} }} }} }}"
 
 
 def in_order(options: list[Json]) -> list[Json]:
@@ -137,7 +137,7 @@ async def by_id(
     client: Client, channel: Channel, ids: Sequence[str], field: str = "id"
 ) -> dict[str, Stocked]:
     """The variants whose `field` is exactly one of these, by their id."""
-    found = {}
+    found: dict[str, Stocked] = {}
     for some in chunks(plausible(ids)):
         found |= {it.id: it for it in (await matching(client, channel, {field: {"in": some}}))[0]}
     return found
