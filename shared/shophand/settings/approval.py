@@ -63,7 +63,7 @@ class Limits(Section):
     """The budget of one campaign."""
     campaign_budget_added: Amount = Decimal(20_000)
     """Budget added to all campaigns within the window."""
-    refunds_per_customer: Amount = Decimal(10_000)
+    refunds_per_customer: Amount = Decimal(25_000)
     """Refunded to one customer within the window."""
     protected_fields: tuple[str, ...] = ("legal",)
     """Fields that no change may touch. `*` matches anything, as in `attributes.*`."""
