@@ -113,5 +113,7 @@ async def test_an_imported_catalog_is_sold_markup_stays_text_and_the_cap_stops_a
         await expect(bob.page.get_by_text(HOSTILE)).to_have_count(4)
         assert await bob.barriers() == []
         await bob.button("Ask about it").click()
-        await expect(bob.card("products")).to_contain_text(f"Mug {HOSTILE}")
+        await expect(bob.log).to_contain_text("5.00 EUR")
+        await bob.ask("mugs")
+        await expect(bob.card("products")).to_contain_text("onerror")
         await expect(bob.page.locator("img[onerror], a[href^=javascript]")).to_have_count(0)

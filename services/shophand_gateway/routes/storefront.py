@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from shophand.backend.cart import Cart, CartEdited, CartEditing, Carts, EditCart, Handoff
 from shophand.backend.catalog import (
@@ -37,7 +37,7 @@ class ProductPage(Payload):
     reviews: list[Review]
 
 
-class Addition(Payload):
+class Addition(BaseModel):
     product_id: Name
     variant_id: Name
     quantity: int = Field(default=1, ge=1, le=100_000, strict=True)

@@ -20,7 +20,7 @@ export function Composer({ chat, hint }: { chat: Chat; hint: string }) {
     field.current!.focus();
   };
   return (
-    <form class="mx-auto w-full max-w-3xl space-y-2 px-4 pt-1 pb-4" onSubmit={send}>
+    <form class="mx-auto w-full max-w-3xl space-y-2 px-4 pt-2 pb-4" onSubmit={send}>
       <Problem>{tooLong && t(`The limit is ${most} characters.`, `Не больше ${most} символов.`)}</Problem>
       <div class="panel focus-within:border-primary focus-within:ring-primary flex items-end gap-2 p-1.5 shadow-sm focus-within:ring-1">
         <textarea

@@ -1,6 +1,6 @@
 import { LoaderCircle } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { CardView, kindOf, spoken } from "./cards";
 import type { Chat } from "./chat";
 import { t } from "./locale";
@@ -26,6 +26,23 @@ function current(turns: Turn[]): Turn[] {
     .reverse();
 }
 
+/** Drawn again only when it changes, so that a long conversation streams as smoothly as a short one. */
+function PartView({ part }: { part: Part }) {
+  const { text, card, complete } = part;
+  return useMemo(
+    () =>
+      card ? (
+        // A card that is still being written may yet be taken back, so it cannot be pressed.
+        <fieldset role="none" data-card={card.kind} disabled={!complete} class="min-w-0">
+          <CardView card={card} />
+        </fieldset>
+      ) : (
+        <Markdown text={text!} />
+      ),
+    [part],
+  );
+}
+
 export function TurnView({ turn, waiting }: { turn: Turn; waiting?: string }) {
   return (
     <>
@@ -38,16 +55,9 @@ export function TurnView({ turn, waiting }: { turn: Turn; waiting?: string }) {
           {turn.question}
         </p>
       )}
-      {turn.parts.map(({ id, text, card, complete }) =>
-        card ? (
-          // A card that is still being written may yet be taken back, so it cannot be pressed.
-          <fieldset key={id} role="none" data-card={card.kind} disabled={!complete} class="min-w-0">
-            <CardView card={card} />
-          </fieldset>
-        ) : (
-          <Markdown key={id} text={text!} />
-        ),
-      )}
+      {turn.parts.map((part) => (
+        <PartView key={part.id} part={part} />
+      ))}
       {turn.running && (
         <p data-progress class="text-muted flex items-center gap-2 text-sm">
           <LoaderCircle size={14} class="animate-spin" />

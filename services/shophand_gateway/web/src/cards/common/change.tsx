@@ -67,7 +67,7 @@ function View({ card }: { card: ChangeCard }) {
   const worded = !newer && (language() === "en" || !["pending", "applied"].includes(status));
   const link = changeLink?.(card.change);
   return (
-    <div class="panel space-y-3 p-4 text-sm wrap-anywhere">
+    <div class="panel flex flex-col gap-3 p-4 text-sm wrap-anywhere">
       <div role="status" class="flex items-start justify-between gap-3">
         <p class="font-semibold">{card.title}</p>
         <StatusBadge status={status} />

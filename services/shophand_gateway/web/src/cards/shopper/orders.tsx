@@ -79,7 +79,7 @@ function OrderView({ order }: { order: Order }) {
     order.note,
   ];
   return (
-    <li class="panel space-y-3 p-4 text-sm wrap-anywhere">
+    <li class="panel flex flex-col gap-3 p-4 text-sm wrap-anywhere">
       <div class="flex flex-wrap items-start justify-between gap-2">
         <div>
           <p class="font-semibold">

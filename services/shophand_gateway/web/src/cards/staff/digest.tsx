@@ -1,7 +1,6 @@
 import { type Metrics, periodOf, Report, Stats } from "../../console/report";
 import { defineCard } from "../../core/cards";
 import { useHost } from "../../core/host";
-import { day } from "../../core/locale";
 import { More } from "../../core/parts";
 
 interface Section {
@@ -39,9 +38,9 @@ function SectionView({ title, items, more_items, note, ask }: Section) {
   );
 }
 
-defineCard<{ title: string; day: string; sales: Metrics[]; sections: Section[]; note?: string }>("digest", {
+defineCard<{ title: string; sales: Metrics[]; sections: Section[]; note?: string }>("digest", {
   View: ({ card }) => (
-    <Report {...card} period={day(card.day)}>
+    <Report {...card}>
       {card.sales.map((sales) => (
         <div class="space-y-2">
           <p class="font-semibold">
