@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import cast
 
 from pydantic import ValidationError
 
@@ -51,7 +51,6 @@ class Probe:
     shop: str
     settings: ShopSettings
     credentials: Credentials
-    options: Mapping[str, Any]
     read_timeout: float
     write_timeout: float
     query: str

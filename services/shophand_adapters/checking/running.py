@@ -45,13 +45,11 @@ async def check_backend(
     borrowed = {}
     if Catalog.capability not in backend and catalog_adapter:
         borrowed[Catalog.capability] = (await open_backend(runtime, catalog_adapter))[Catalog.capability]
-    options = settings.adapters[adapter].options
     probe = Probe(
         backend | borrowed,
         shop,
         settings.shops[shop],
-        Credentials.among(options),
-        options,
+        Credentials.among(settings.adapters[adapter].options),
         read_timeout=timeout or settings.agent.read_timeout,
         write_timeout=timeout or settings.approval.backend_timeout,
         query=query,

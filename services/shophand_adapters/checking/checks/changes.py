@@ -179,7 +179,7 @@ async def a_price_preview_shows_before_and_after(probe: Probe) -> None:
 async def the_price_of_an_unknown_variant_is_refused(probe: Probe) -> None:
     """Refuse with `not_found`."""
     trial = _price(probe, VariantItem(product_id=UNKNOWN_ID, variant_id=UNKNOWN_ID), await _unit(probe))
-    await probe.must_refuse(PRICE.preview, trial.request, STAFF, "for a made-up variant", "not_found")
+    await probe.must_refuse(trial.kind.preview, trial.request, STAFF, "for a made-up variant", "not_found")
 
 
 @check(PriceChanges, writes=True)

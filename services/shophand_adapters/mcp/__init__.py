@@ -1,0 +1,1 @@
+"""A shop's own tools, from its MCP servers."""
