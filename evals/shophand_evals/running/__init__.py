@@ -1,0 +1,1 @@
+"""Runs cases on the real services, each trial in a shop of its own."""
