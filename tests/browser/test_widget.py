@@ -1,10 +1,12 @@
 """The widget in a shop's own page, on another origin."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from playwright.async_api import expect
 
+from shophand import tokens
 from shophand.events.conversation import TURNS, StaffActed
 from shophand.identity import Actor
 from shophand.memory.facts import FACTS
@@ -302,3 +304,26 @@ async def test_a_page_that_may_embed_the_widget_cannot_get_a_demo_token(shop, ar
     })).status"""
     assert await ann.page.evaluate(post, f"{shop.url}/v1/guest-tokens") == 201
     assert await ann.page.evaluate(post, f"{shop.url}/v1/demo-tokens") == 403
+
+
+async def test_the_page_is_asked_for_a_new_token_when_one_has_expired(shop, arrive):
+    ann = await arrive()
+    expired = tokens.sign(shop.settings.gateway, "demo", Actor(id="late"), timedelta(seconds=-1))
+    await ann.open_chat(shop.page_url)
+    give = "(chat, given) => { window.given = given; chat.getToken = () => given.shift(); chat.refresh() }"
+    await ann.widget(give, [expired, shop.token("late")])
+    await expect(ann.button("Where is my order?")).to_be_visible()
+    assert await ann.page.evaluate("() => given") == []
+
+
+async def test_a_pages_cart_addition_happens_once_for_a_key_and_under_the_caps(shop, arrive):
+    http, bearer = (await arrive()).page.request, {"Authorization": f"Bearer {shop.token()}"}
+    found = await (await http.get(f"{shop.url}/v1/products?query=weekender", headers=bearer)).json()
+    line = {"product_id": found["products"][0]["id"], "variant_id": found["products"][0]["variants"][0]["id"]}
+
+    async def add(key, quantity):
+        headers, body = bearer | {"Idempotency-Key": key}, line | {"quantity": quantity}
+        return await (await http.post(f"{shop.url}/v1/cart/lines", headers=headers, data=body)).json()
+
+    assert [(await add(key, 2))["cart"]["lines"][0]["quantity"] for key in "aab"] == [2, 2, 4]
+    assert (await add("c", 17))["error"]["code"] == "cart_limit"

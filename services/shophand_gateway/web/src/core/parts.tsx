@@ -97,7 +97,7 @@ export function DemoNotice() {
     <p class="bg-warning/10 text-warning px-4 py-1.5 text-center text-xs">
       {t(
         "The demo driver is answering by keywords, not Claude.",
-        "Отвечает демо-режим по ключевым словам, а не Claude.",
+        "Демо-режим: отвечают правила, а не Claude.",
       )}
     </p>
   );

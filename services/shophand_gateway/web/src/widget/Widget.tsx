@@ -11,7 +11,7 @@ import { Thread } from "../core/Thread";
 import type { Assistant } from "./assistant";
 
 const PHONE = "(width < 640px)";
-const name = () => t("Shopping assistant", "Помощник по покупкам");
+const name = () => t("Shopping assistant", "Помощник");
 const memoryName = () => t("What you remember about me", "Что вы обо мне помните");
 
 function Tool(props: { label: string; onClick(): void; children: ComponentChildren }) {
