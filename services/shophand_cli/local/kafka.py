@@ -98,4 +98,4 @@ def _jars(java: Path) -> Path:
 def _run(purpose: str, command: list[str | Path], env: Mapping[str, str] | None = None) -> None:
     done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
     if done.returncode:
-        raise SetupError(f"Cannot {purpose}:\n{(done.stdout + done.stderr).strip()[:1500]}")
+        raise SetupError(f"Cannot {purpose}:\n{(done.stdout + done.stderr).strip()[-1500:]}")

@@ -29,11 +29,20 @@ def _security(settings: KafkaSettings) -> BaseSecurity:
     return security
 
 
-def new_broker(settings: KafkaSettings, client_id: str, **options: Any) -> KafkaBroker:
+def _servers(settings: KafkaSettings) -> list[str]:
     if not settings.servers:
         raise SetupError("Set kafka.servers (SHOPHAND_KAFKA__SERVERS) to your Kafka brokers.")
+    return [server.strip() for server in settings.servers.split(",")]
+
+
+def connection(settings: KafkaSettings) -> dict[str, Any]:
+    """The arguments that connect one of aiokafka's own clients."""
+    return {"bootstrap_servers": _servers(settings), **parse_security(_security(settings))}
+
+
+def new_broker(settings: KafkaSettings, client_id: str, **options: Any) -> KafkaBroker:
     return KafkaBroker(
-        settings.servers.split(","),
+        _servers(settings),
         client_id=client_id,
         security=_security(settings),
         logger=None,
@@ -45,7 +54,7 @@ def new_broker(settings: KafkaSettings, client_id: str, **options: Any) -> Kafka
 
 async def ensure_topics(settings: KafkaSettings, topics: Sequence[Topic[Any]]) -> dict[str, list[int]]:
     """Create the topics that are missing, if allowed. Returns the partitions of those that we may see."""
-    admin = AIOKafkaAdminClient(bootstrap_servers=settings.servers, **parse_security(_security(settings)))
+    admin = AIOKafkaAdminClient(**connection(settings))
     try:
         await admin.start()
         known = await _partitions(admin, settings, topics)

@@ -1,0 +1,11 @@
+resources: [../service]
+nameSuffix: -approval
+labels:
+  - pairs: { app.kubernetes.io/name: shophand, app.kubernetes.io/component: approval }
+    includeSelectors: true
+patches:
+  - target: { kind: Deployment }
+    patch: |-
+      - op: add
+        path: /spec/template/spec/containers/0/envFrom
+        value: [{ secretRef: { name: shophand-approval } }]
