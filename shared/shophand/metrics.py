@@ -16,3 +16,16 @@ IN_FLIGHT = Gauge("shophand_messages_in_flight", "Messages taken and not finishe
 LAG = Gauge("shophand_consumer_lag", "Messages of our partitions that are not finished", ["topic", "group"])
 RETRIES = Counter("shophand_message_retries", "Handler runs that failed and will be repeated", ["topic"])
 DEAD_LETTERS = Counter("shophand_dead_letters", "Messages given up on", ["topic"])
+OLDEST_MESSAGE = Gauge(
+    "shophand_oldest_message_seconds",
+    "Time since the oldest unfinished message was taken",
+    ["topic", "group"],
+)
+MODEL_CALLS = Counter("shophand_model_calls", "Model calls of the agent", ["model", "outcome"])
+BACKEND = Histogram(
+    "shophand_backend_seconds", "Time in a call to a shop's own system", ["outcome"], buckets=_SECONDS
+)
+PENDING_CHANGES = Gauge("shophand_pending_changes", "Changes in the ledger that are not settled", ["status"])
+MEMORY_FACTS = Counter("shophand_memory_facts", "Facts that the extractor proposed", ["outcome"])
+HTTP_ERRORS = Counter("shophand_http_errors", "Requests that a gateway refused or failed", ["status"])
+AUDIT_EVENTS = Counter("shophand_audit_events", "Audit events stored, or skipped as repeats", ["outcome"])

@@ -18,6 +18,7 @@ from pydantic_settings import (
 from shophand.errors import SetupError, explain
 from shophand.settings.agent import AgentSettings, ModelSettings
 from shophand.settings.approval import ApprovalSettings
+from shophand.settings.audit import AuditSettings
 from shophand.settings.evals import EvalSettings
 from shophand.settings.gateway import GatewaySettings
 from shophand.settings.memory import MemorySettings
@@ -38,6 +39,7 @@ class Settings(Section):
     agent: AgentSettings = AgentSettings()
     approval: ApprovalSettings = ApprovalSettings()
     memory: MemorySettings = MemorySettings()
+    audit: AuditSettings = AuditSettings()
     gateway: GatewaySettings = GatewaySettings()
     evals: EvalSettings = EvalSettings()
     mongodb: MongoSettings = MongoSettings()
