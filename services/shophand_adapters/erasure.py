@@ -13,6 +13,7 @@ from shophand.erasure.changes import ERASED, until_written, without_details
 from shophand.erasure.tombstones import ALIAS_PREFIX, alias, aliased
 from shophand.errors import Refusal
 from shophand.events.tools import OperationRequested
+from shophand.packs import Forgetting, provided
 from shophand.runtime import Runtime
 from shophand.store import Document, Store
 from shophand_adapters.builtin.baskets import CARTS
@@ -77,6 +78,8 @@ class Eraser:
         await self._store.of(JOURNAL, shop).delete({"person": person, "adapter": self._adapter})
         await self._erase_cart(shop, person)
         await _erase_from_writes(self._store, shop, person)
+        for forgetting in provided("backend", Forgetting) if self._is_built_in else ():
+            await forgetting.erase(self._store, shop, person)
         if self._is_built_in and person.startswith("shopper:"):
             await self._store.transaction(lambda store: _erase_customer(store, shop, person))
 

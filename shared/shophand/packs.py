@@ -42,7 +42,7 @@ class Pack:
     skills: Path | None = None
     """A folder of skills."""
     backend: Modules = ()
-    """Each `Part` of the built-in shop."""
+    """Each `Part` of the built-in shop, and a `Forgetting` if they keep anything personal."""
     layers: Modules = ()
     """Each `Layer`: a direct write with its own limits, over any backend."""
     demo_data: Modules = ()
@@ -64,6 +64,13 @@ class Seed:
     """Fills the built-in shop of this name for a demo. It runs on every start, so it must be idempotent."""
 
     load: Callable[["Store", str], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Forgetting:
+    """Erases what the built-in parts hold of a person, given a shop and `Actor.person`. It may run twice."""
+
+    erase: Callable[["Store", str, str], Awaitable[None]]
 
 
 @cache

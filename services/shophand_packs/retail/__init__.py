@@ -15,7 +15,7 @@ def _modules(package: str, names: str) -> tuple[str, ...]:
 
 PACK = Pack(
     contract=("shophand.backend", "shophand.changes.kinds"),
-    cards=_modules("shophand.cards", "merchant orders"),
+    cards=("shophand.cards.orders",),
     tools=_modules(
         "shophand_agent.toolkits",
         "cart catalog customer merchant offers order_changes orders policies products research",
@@ -29,5 +29,5 @@ PACK = Pack(
     demo_rules=_modules(
         "shophand_evals.standin.demo", "adding cart merchant offers orders products search terms"
     ),
-    terminal=_modules("shophand_cli.cards", "merchant orders"),
+    terminal=("shophand_cli.cards.orders",),
 )
