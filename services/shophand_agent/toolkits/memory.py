@@ -19,7 +19,7 @@ from shophand_agent.toolkits.products import read_products
 from shophand_agent.tools import EVERYONE, PROMPTS, Args, Loaded, Preload, Toolkit, Withdrawn, tool
 from shophand_agent.words import Line
 
-FACT = Kind("m", "memory")
+FACT = Kind("me", "memory")
 
 _PRELOADED = {"query": "(what matters now)"}
 _CHARS_AROUND_A_FACT = 80

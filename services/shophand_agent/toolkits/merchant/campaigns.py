@@ -25,7 +25,7 @@ from shophand_agent.toolkits.merchant.writing import METRICS, percent_of, tenths
 from shophand_agent.tools import STAFF, Args, Loaded, tool
 from shophand_agent.words import Line
 
-CAMPAIGN = Kind("m", "campaign")
+CAMPAIGN = Kind("ca", "campaign")
 CampaignRef = Annotated[Ref, RefTo(CAMPAIGN)]
 CAMPAIGNS = Line("Campaigns", "Кампании")
 _READING = Line("Reading campaign results", "Смотрю результаты кампаний")
