@@ -1,0 +1,1 @@
+"""The rules. Each public `Invariant` or `Direct` in a module here is found by itself."""
