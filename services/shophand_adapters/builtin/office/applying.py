@@ -24,7 +24,16 @@ T = TypeVar("T", bound=Item)
 
 
 async def once(store: Store, caller: Caller, write: Callable[[Shelf], Awaitable[Written]]) -> Written:
-    """A repeat gets the first answer. `write` is given a shelf inside the transaction, and may run again."""
+    """`once_within`, for a change to the catalog: `write` is given a shelf inside the transaction."""
+
+    async def on_shelf(within: Store) -> Written:
+        return await write(await open_shelf(within, caller.shop))
+
+    return await once_within(store, caller, on_shelf)
+
+
+async def once_within(store: Store, caller: Caller, write: Callable[[Store], Awaitable[Written]]) -> Written:
+    """A repeat gets the first answer. `write` is given the transaction's store, and may run again."""
     if not caller.idempotency_key:
         raise Refusal("invalid_input", "idempotency_key: a change needs one")
     key = {"_id": f"{caller.shop}/{caller.idempotency_key}"}
@@ -33,7 +42,7 @@ async def once(store: Store, caller: Caller, write: Callable[[Shelf], Awaitable[
         receipts = within.of(RECEIPTS, caller.shop)
         if receipt := await receipts.find_one(key):
             return Written.model_validate(receipt)
-        written = await write(await open_shelf(within, caller.shop))
+        written = await write(within)
         await receipts.insert(key | written.model_dump(mode="json") | {"expires_at": now() + KEPT})
         return written
 
