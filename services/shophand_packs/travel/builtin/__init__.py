@@ -1,0 +1,1 @@
+"""Travel on the built-in shop: hotels and daily flights, in MongoDB. It takes no money."""
