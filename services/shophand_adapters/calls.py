@@ -1,6 +1,7 @@
 """Calling a backend: always under a deadline, and with nothing of its insides in what comes out."""
 
 import asyncio
+import time
 import traceback
 from collections.abc import Awaitable
 from datetime import datetime
@@ -8,6 +9,8 @@ from typing import TypeVar
 
 from pydantic import Field
 
+from shophand import metrics
+from shophand.backend.changes import is_unanswered
 from shophand.backend.contract import Caller
 from shophand.clock import now
 from shophand.errors import Refusal
@@ -53,13 +56,18 @@ def seconds_until(deadline: datetime) -> float:
 
 async def guarded(call: Awaitable[T], deadline: datetime, *, share: float = 1) -> T:
     """Give a call this share of the time that is left. Raises only `Refusal`."""
+    began, outcome = time.monotonic(), "ok"
     try:
         async with asyncio.timeout(seconds_until(deadline) * share):
             return await call
-    except Refusal:
+    except Refusal as refusal:
+        outcome = "failed" if is_unanswered(refusal) else "refused"
         raise
     except Exception as error:
+        outcome = "failed"
         # The message is left out: an HTTP client's error can quote a URL or a header with a key in it.
         frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
         log.warning("a backend call failed", error=type(error).__name__, at=frames[1:][-8:])
         raise Unavailable(timed_out=isinstance(error, TimeoutError)) from None
+    finally:
+        metrics.BACKEND.labels(outcome).observe(time.monotonic() - began)

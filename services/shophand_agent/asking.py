@@ -10,7 +10,8 @@ from typing import Any
 from shophand.events.audit import AuditEntry, Usage
 from shophand.model import ModelFailure, account, cost_of
 from shophand.model.failures import Remedy
-from shophand.telemetry import log, tracer
+from shophand.model.observing import ObservedCall
+from shophand.telemetry import log
 from shophand_agent.executor import Executor
 from shophand_agent.history import entry, estimate_tokens, request_body
 from shophand_agent.interrupts import Interrupts
@@ -102,7 +103,7 @@ class Asking:
         reservation = await self.workshop.spending.reserve(context.request, worst_cost)
         message = Message(Round(self.executor, self.screen), self.screen)
         began, outcome = time.monotonic(), "interrupted"
-        span = tracer.start_span(f"chat {model}")
+        observed = ObservedCall(settings.model.provider, model)
         try:
             async with self.interrupts.allowed():
                 await self.workshop.client.stream(self._body(max_tokens, with_tools), message.take)
@@ -127,8 +128,7 @@ class Asking:
             transcript.audit(
                 AuditEntry(kind="model_call", name=model, outcome=outcome, ms=ms, usage=usage, cost=cost)
             )
-            span.set_attributes(_span_attributes(settings.model.provider, model, usage, outcome))
-            span.end()
+            observed.end(usage, outcome)
 
     def _body(self, max_tokens: int, with_tools: bool) -> bytes:
         options: dict[str, Any] = {
@@ -166,16 +166,3 @@ def _judge(message: Message, with_tools: bool, may_be_empty: bool) -> None:
         raise ModelFailure("unfinished_calls", "retry")
     if not message.blocks() and not may_be_empty:
         raise ModelFailure("empty", "retry")
-
-
-def _span_attributes(provider: str, model: str, usage: Usage, outcome: str) -> dict[str, str | int]:
-    return {
-        "gen_ai.operation.name": "chat",
-        "gen_ai.provider.name": provider,
-        "gen_ai.request.model": model,
-        "gen_ai.usage.input_tokens": usage.prompt,
-        "gen_ai.usage.output_tokens": usage.output,
-        "gen_ai.usage.cache_read.input_tokens": usage.cache_read,
-        "gen_ai.usage.cache_creation.input_tokens": usage.cache_write,
-        "shophand.outcome": outcome,
-    }

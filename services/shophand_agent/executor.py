@@ -88,7 +88,14 @@ class Executor:
             if announce and tool.progress:
                 words = {name: clean(str(value or ""), 60) for name, value in args}
                 announce(tool.name, tool.progress.say(self.context.request.locale, **words))
-            with tracer.start_as_current_span(f"execute_tool {tool.name}", record_exception=False):
+            about = {
+                "gen_ai.operation.name": "execute_tool",
+                "gen_ai.tool.name": tool.name,
+                "gen_ai.tool.call.id": call.id,
+            }
+            with tracer.start_as_current_span(
+                f"execute_tool {tool.name}", attributes=about, record_exception=False
+            ):
                 call.result = await tool.handler(self.context_for(call), args)
         except Refusal as refusal:
             call.result = refused(refusal.code, refusal.message)

@@ -19,16 +19,17 @@ from shophand.events.conversation import (
     ProgressMade,
     TextStreamed,
     TurnEnded,
+    TurnEvent,
     TurnRequest,
     TurnStarted,
 )
 
 # Every turn of a process flushes on the same beat, so that their deltas share a request to Kafka.
-BEAT_SECONDS = 0.125
+BEAT_SECONDS = 0.2
 
 
 class Screen:
-    """A part's first text or card goes out at once; later growth goes out on the beat."""
+    """The start of each part, and the first sign of life, go out at once. The rest goes out on the beat."""
 
     def __init__(self, bus: Bus, request: TurnRequest, epoch: int) -> None:
         self.step = 0
@@ -47,15 +48,19 @@ class Screen:
         self._seq = 0
         self._parts: dict[str, str | Card] = {}
         self._unsent: dict[str, str | Card] = {}
+        self._queued: list[TurnEvent] = []
         self._beat: asyncio.TimerHandle | None = None
         self._began = time.monotonic()
+        self.first_ms: int | None = None
+        """How long the first text or card took."""
         self._firsts = {"text": metrics.FIRST_TOKEN, "card": metrics.FIRST_CARD}
 
     def part_id(self, name: object) -> str:
         return f"{self._epoch}.{self.step}.{self.attempt}.{name}"
 
     def start(self, stored: Sequence[Part]) -> None:
-        self._bus.emit(EVENTS, TurnStarted(parts=list(stored), **self._envelope()))
+        self._queued.append(TurnStarted(parts=list(stored), **self._envelope()))
+        self._await_beat()
 
     def text(self, part: str, more: str) -> None:
         shown = self._parts.get(part)
@@ -66,6 +71,7 @@ class Screen:
             self._parts[part] = more
             self._first("text")
             self._emit(TextStreamed, part=part, text=more)
+            self._flush()
 
     def card(self, part: str, card: Card, *, complete: bool) -> None:
         is_new = part not in self._parts
@@ -76,9 +82,14 @@ class Screen:
             self._emit(CardShown, part=part, card=card, complete=complete)
         else:
             self._later(part, card)
+        if is_new:
+            self._flush()
 
     def progress(self, tool: str, text: str) -> None:
+        is_first = self._seq == 1
         self._emit(ProgressMade, tool=tool, text=text)
+        if is_first:
+            self._flush()
 
     def cart(self, cart: CartCard) -> None:
         self._emit(CartChanged, cart=cart)
@@ -94,21 +105,12 @@ class Screen:
 
     def take_parts(self) -> list[Part]:
         """What was shown since the last call, to be stored. It can no longer be retracted."""
-        self.flush()
+        self._queue_growth()
         parts, self._parts = self._parts, {}
         return [
             Part(id=id_, text=it) if isinstance(it, str) else Part(id=id_, card=it)
             for id_, it in parts.items()
         ]
-
-    def flush(self) -> None:
-        unsent, self._unsent = self._unsent, {}
-        self.close()
-        for part, content in unsent.items():
-            if isinstance(content, str):
-                self._emit(TextStreamed, part=part, text=content)
-            else:
-                self._emit(CardShown, part=part, card=content, complete=False)
 
     def close(self) -> None:
         if self._beat:
@@ -116,19 +118,38 @@ class Screen:
             self._beat = None
 
     async def end(self, ending: Ending, parts: Sequence[Part]) -> None:
+        self._flush()
         envelope = self._envelope() | {"id": f"{self._id}.ended"}
         await self._bus.publish(EVENTS, TurnEnded(parts=list(parts), **dict(ending), **envelope))
 
     def _later(self, part: str, content: str | Card) -> None:
         self._unsent[part] = content
-        if self._beat is None:
-            loop = asyncio.get_running_loop()
-            self._beat = loop.call_later(BEAT_SECONDS - loop.time() % BEAT_SECONDS, self.flush)
+        self._await_beat()
 
     def _emit(self, kind: type[Any], **fields: Any) -> None:
-        if self._unsent:
-            self.flush()
-        self._bus.emit(EVENTS, kind(step=self.step, attempt=self.attempt, **fields, **self._envelope()))
+        self._queue_growth()
+        self._queued.append(kind(step=self.step, attempt=self.attempt, **fields, **self._envelope()))
+        self._await_beat()
+
+    def _queue_growth(self) -> None:
+        unsent, self._unsent = self._unsent, {}
+        for part, content in unsent.items():
+            if isinstance(content, str):
+                self._emit(TextStreamed, part=part, text=content)
+            else:
+                self._emit(CardShown, part=part, card=content, complete=False)
+
+    def _await_beat(self) -> None:
+        if self._beat is None:
+            loop = asyncio.get_running_loop()
+            self._beat = loop.call_later(BEAT_SECONDS - loop.time() % BEAT_SECONDS, self._flush)
+
+    def _flush(self) -> None:
+        self._queue_growth()
+        self.close()
+        queued, self._queued = self._queued, []
+        for event in queued:
+            self._bus.emit(EVENTS, event)
 
     def _envelope(self) -> dict[str, Any]:
         seq, self._seq = self._seq, self._seq + 1
@@ -136,4 +157,6 @@ class Screen:
 
     def _first(self, kind: str) -> None:
         if histogram := self._firsts.pop(kind, None):
-            histogram.labels(self._role).observe(time.monotonic() - self._began)
+            seconds = time.monotonic() - self._began
+            histogram.labels(self._role).observe(seconds)
+            self.first_ms = self.first_ms or round(seconds * 1000)

@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Sequence
 
+from opentelemetry import trace
+
 from shophand import metrics
 from shophand.clock import derived_id
 from shophand.conversations import Ending, StoredTurn
@@ -134,14 +136,25 @@ class Turn:
             self.request.actor.role,
             self._transcript.segment,
         )
-        details = {"type": self.request.type} | ({"release": segment.release} if segment else {})
+        details: dict[str, str | int | float | bool] = {"type": self.request.type}
+        if segment:
+            details["release"] = segment.release
+        if self._screen.first_ms is not None:
+            details["first_ms"] = self._screen.first_ms
         if isinstance(self.request, StaffActed):
             details |= {"action": self.request.action, "staff": self.request.staff.person}
         outcome = "ok" if ending.outcome == "answered" else ending.code or ending.outcome
         self._transcript.audit(
-            AuditEntry(
-                kind="turn", name=role, outcome=outcome, ms=round(seconds * 1000, 1), details={**details}
-            )
+            AuditEntry(kind="turn", name=role, outcome=outcome, ms=round(seconds * 1000, 1), details=details)
+        )
+        trace.get_current_span().set_attributes(
+            {
+                "gen_ai.operation.name": "invoke_agent",
+                "gen_ai.agent.name": self._release.agent,
+                "gen_ai.agent.version": self._release.id,
+                "shophand.shop": self.request.shop,
+                "shophand.outcome": outcome,
+            }
         )
         await self._transcript.save(self._screen.take_parts(), ending)
         metrics.TURN.labels(role, ending.outcome).observe(seconds)

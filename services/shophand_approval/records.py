@@ -162,8 +162,9 @@ def _audited(change: Change, event_id: str) -> Audited:
     if change.closed_by:
         details["closed_by"] = change.closed_by.person
     outcome = change.problem.code if change.problem else "ok"
+    ms = (change.updated_at - change.created_at) // timedelta(milliseconds=1)
     entry = AuditEntry(
-        kind="change", name=change.status, outcome=outcome, at=change.updated_at, details=details
+        kind="change", name=change.status, outcome=outcome, at=change.updated_at, ms=ms, details=details
     )
     return Audited(
         id=event_id,

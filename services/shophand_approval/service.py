@@ -22,7 +22,7 @@ from shophand.events.changes import (
     WriteFinished,
 )
 from shophand.runtime import Runtime
-from shophand_approval import deciding, gate, outcomes, policy, staging
+from shophand_approval import deciding, gate, gauges, outcomes, policy, staging
 from shophand_approval.desk import Desk
 from shophand_approval.erasure import Eraser
 from shophand_approval.records import until_current
@@ -49,6 +49,7 @@ async def start(runtime: Runtime, routes: Routes, *, clock: Clock = now) -> Desk
     runtime.resources.push_async_callback(sweeper.stop)
     runtime.every(settings.sweep_every, sweeper.sweep)
     runtime.every(settings.sweep_every, desk.records.outbox.sweep)
+    runtime.every(gauges.EVERY_SECONDS, partial(gauges.count_pending, runtime))
     return desk
 
 

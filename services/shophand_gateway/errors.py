@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
+from shophand import metrics
 from shophand.errors import Outage, Refusal, explain
 from shophand.events.tools import Problem
 from shophand.store import is_outage
@@ -94,4 +95,5 @@ def _explain_request(error: RequestValidationError) -> str:
 
 
 def _response(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    metrics.HTTP_ERRORS.labels(status).inc()
     return JSONResponse({"error": {"code": code, "message": message}}, status, headers)

@@ -14,11 +14,12 @@ from pydantic import BaseModel, ValidationError
 from shophand.clock import new_id
 from shophand.conversations import Conversations
 from shophand.errors import Outage, Poison
-from shophand.events.audit import AUDIT, Audited, AuditEntry
+from shophand.events.audit import AUDIT, Audited, AuditEntry, Usage
 from shophand.events.conversation import TurnFinished
 from shophand.fencing import clean, fence
 from shophand.memory.facts import Fact
 from shophand.model import ModelClient, ModelFailure, account, usage_of
+from shophand.model.observing import ObservedCall
 from shophand.runtime import Runtime
 from shophand.words import stems
 
@@ -72,9 +73,12 @@ class Extractor:
         messages = [{"role": "user", "content": fence(orjson.dumps(material).decode())}]
         for _ in range(TRIES):
             began = time.monotonic()
-            message = await self._call(self._request | {"messages": messages})
+            observed = ObservedCall(self._runtime.settings.model.provider, str(self._request["model"]))
+            message = await self._call(self._request | {"messages": messages}, observed)
             proposals = _proposals_in(message)
-            await self._account(turns[-1], message, "malformed" if proposals is None else "ok", began)
+            outcome = "malformed" if proposals is None else "ok"
+            observed.end(usage_of(message.get("usage") or {}), outcome)
+            await self._account(turns[-1], message, outcome, began)
             if proposals is not None:
                 return proposals
         raise Poison(f"the extractor's answer was malformed {TRIES} times")
@@ -97,10 +101,11 @@ class Extractor:
                 return "\n".join(part.text for part in before.parts if part.text)
         return ""
 
-    async def _call(self, request: dict[str, Any]) -> dict[str, Any]:
+    async def _call(self, request: dict[str, Any], observed: ObservedCall) -> dict[str, Any]:
         try:
             return await self._client.create(request)
         except ModelFailure as failure:
+            observed.end(Usage(), failure.code)
             if failure.code in _REQUEST_FAULTS:
                 raise Poison(f"the model refused the request: {failure.code}") from None
             # A bad key or an empty account is put right by someone, and the turn should still be there.

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from shophand import metrics
 from shophand.clock import derived_id
 from shophand.erasure import Erasure
 from shophand.errors import Poison
@@ -93,6 +94,8 @@ class Worker:
             return outcomes
 
         if outcomes := Counter(await self._shelves.write(shop, person, fresh, take)):
+            metrics.MEMORY_FACTS.labels("kept").inc(outcomes["ok"])
+            metrics.MEMORY_FACTS.labels("dropped").inc(outcomes.total() - outcomes["ok"])
             entries = [
                 AuditEntry(kind="memory", name="extract", outcome=outcome, details={"facts": count})
                 for outcome, count in outcomes.items()

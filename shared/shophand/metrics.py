@@ -21,7 +21,7 @@ OLDEST_MESSAGE = Gauge(
     "Time since the oldest unfinished message was taken",
     ["topic", "group"],
 )
-MODEL_CALLS = Counter("shophand_model_calls", "Model calls of the agent", ["model", "outcome"])
+MODEL_CALLS = Counter("shophand_model_calls", "Model calls", ["model", "outcome"])
 BACKEND = Histogram(
     "shophand_backend_seconds", "Time in a call to a shop's own system", ["outcome"], buckets=_SECONDS
 )

@@ -17,7 +17,9 @@ def configure(service: str, settings: TelemetrySettings) -> None:
     """Log to standard error, one JSON object a line unless it is a terminal, and export traces if asked."""
     _configure_logs(service, settings.log_level.upper())
     if settings.otlp_endpoint:
-        _export_traces(service, settings.otlp_endpoint)
+        from shophand.tracing import provider_for  # Slow to load, and most runs export nothing.
+
+        trace.set_tracer_provider(provider_for(service, settings.otlp_endpoint))
 
 
 def _configure_logs(service: str, level: str) -> None:
@@ -50,15 +52,3 @@ def _configure_logs(service: str, level: str) -> None:
     # Libraries stay at "warning": at "debug" some of them log whole requests.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("shophand").setLevel(level)
-
-
-def _export_traces(service: str, endpoint: str) -> None:
-    # Imported here because the exporter is slow to load, and most runs have none.
-    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.sdk.resources import Resource
-    from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
-
-    provider = TracerProvider(resource=Resource.create({"service.name": f"shophand-{service}"}))
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint=endpoint)))
-    trace.set_tracer_provider(provider)

@@ -64,7 +64,10 @@ async def search_products(turn: ToolContext, args: Search) -> Result:
     audit = {"found": len(found.products)}
     if not found.products:
         note = "Nothing matched. Try one or two plainer words, the catalog's language, or fewer filters."
-        return Result(data | {"categories": found.categories[:40] or None}, note, audit=audit)
+        # By the call's id, a report finds its words in the conversation.
+        return Result(
+            data | {"categories": found.categories[:40] or None}, note, audit={**audit, "call": turn.call_id}
+        )
     note_ = "No product matches every word; check that these really fit." if found.partial else None
     return Result(data, note_, audit=audit)
 

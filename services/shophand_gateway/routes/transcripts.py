@@ -60,7 +60,7 @@ async def list_transcripts(
     """Shoppers' conversations and the caller's own. A title is the start of the first message."""
     found = await Conversations(context.runtime.store, who.shop).recent(person, before=before, limit=limit)
     shown = [head for head in found if _may_read(who, head)]
-    await _audit(context, who, "list_conversations", None, {"conversations": len(shown)})
+    await record_access(context, who, "list_conversations", None, {"conversations": len(shown)})
     return TranscriptList(conversations=shown, next=found[-1].active_at if len(found) == limit else None)
 
 
@@ -74,7 +74,7 @@ async def read_transcript(
     if head is None or not _may_read(who, head):
         raise not_found("conversation")
     turns = await records.turns(conversation, last=last)
-    await _audit(context, who, "read_conversation", conversation, {"turns": len(turns)})
+    await record_access(context, who, "read_conversation", conversation, {"turns": len(turns)})
     return Transcript(conversation=head, turns=[_audited(turn) for turn in turns])
 
 
@@ -87,7 +87,7 @@ def _audited(turn: StoredTurn) -> AuditedTurn:
     return AuditedTurn(**dict(conversations.Turn.of(turn)), steps=turn.audit)
 
 
-async def _audit(
+async def record_access(
     context: Context, who: Identity, name: str, conversation: str | None, figures: dict[str, int]
 ) -> None:
     """Awaited before the answer, so that nothing is shown unless its record cannot be lost."""

@@ -94,6 +94,10 @@ class Bus(ABC):
             f"a message on {lanes.subscription.topic.name} has been failing for {lanes.stuck_for:.0f} s"
             for lanes in self._consumers
             if lanes.stuck_for > STUCK_AFTER
+        ] + [
+            f"the consumer of {lanes.subscription.topic.name} is full and has finished nothing for {seconds:.0f} s"
+            for lanes in self._consumers
+            if (seconds := lanes.jammed_for) > STUCK_AFTER
         ]
 
     @abstractmethod

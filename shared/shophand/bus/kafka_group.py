@@ -16,6 +16,7 @@ from shophand.bus.offsets import Offsets
 from shophand.telemetry import log
 
 _COMMIT_SECONDS = 1.0
+_STALE_SECONDS = 5.0
 
 
 def message_of(topic: str, record: ConsumerRecord) -> Message:
@@ -56,7 +57,7 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
 
     @property
     def idle_for(self) -> float:
-        """Seconds for which this consumer has been outside its group, or behind and taking nothing."""
+        """Seconds for which this consumer has been outside its group, unanswered, or behind and taking nothing."""
         return time.monotonic() - self._moved_at
 
     def start(self) -> None:
@@ -123,10 +124,12 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
         consumer = self._consumer()
         if not self.joined.is_set():
             return
-        lag = 0
+        lag, is_known = 0, True
         for partition in consumer.assignment() & self._offsets.keys():
             end, safe = consumer.highwater(partition), self._offsets[partition].safe
             lag += end - safe if end is not None and safe is not None else 0
+            # Without a recent answer from the broker, a lag of nought is only what it once was.
+            is_known &= (consumer.last_poll_timestamp(partition) or 0) / 1000 > time.time() - _STALE_SECONDS
         self._lag.set(lag)
-        if not lag or self.lanes.room < self.lanes.subscription.max_in_flight:
+        if (is_known and not lag) or self.lanes.room < self.lanes.subscription.max_in_flight:
             self._moved_at = time.monotonic()

@@ -45,7 +45,18 @@ class Lanes(Generic[E]):
         self._given_up: deque[float] = deque(maxlen=MAX_GIVEN_UP_A_MINUTE)
         self._failing_since: dict[int, float] = {}
         self._draining = False
-        self._in_flight = metrics.IN_FLIGHT.labels(subscription.topic.name, subscription.group)
+        self._taken_at: dict[asyncio.Task[None], float] = {}
+        self._moved_at = time.monotonic()
+        topic, group = subscription.topic.name, subscription.group
+        self._span_attributes = {
+            "messaging.operation.type": "process",
+            "messaging.destination.name": topic,
+            "messaging.consumer.group.name": group,
+        }
+        self._in_flight = metrics.IN_FLIGHT.labels(topic, group)
+        metrics.OLDEST_MESSAGE.labels(topic, group).set_function(self._oldest_age)
+        # A counter that first appears at 1 shows no increase, and no alert would fire for it.
+        metrics.DEAD_LETTERS.labels(topic)
 
     @property
     def room(self) -> int:
@@ -56,10 +67,15 @@ class Lanes(Generic[E]):
         """Seconds for which the oldest failing message has been failing."""
         return time.monotonic() - min(self._failing_since.values(), default=time.monotonic())
 
+    @property
+    def jammed_for(self) -> float:
+        """Seconds for which there has been no room, and nothing has finished."""
+        return time.monotonic() - self._moved_at if self.room <= 0 else 0
+
     def submit(self, message: Message, finished: Callable[[], None], origin: Hashable = None) -> None:
         """Start on a message. `finished` is called once it is handled or dead-lettered."""
         task = asyncio.create_task(self._process(message, finished), context=Context())
-        self._tasks[task] = origin
+        self._tasks[task], self._taken_at[task] = origin, time.monotonic()
         task.add_done_callback(self._forget)
         self._count()
 
@@ -75,10 +91,15 @@ class Lanes(Generic[E]):
         await _cancel(list(self._tasks))
 
     def _forget(self, task: asyncio.Task[None]) -> None:
-        del self._tasks[task]
+        del self._tasks[task], self._taken_at[task]
         self._count()
 
+    def _oldest_age(self) -> float:
+        taken = list(self._taken_at.values())  # A scrape may come from another thread.
+        return time.monotonic() - taken[0] if taken else 0
+
     def _count(self) -> None:
+        self._moved_at = time.monotonic()
         self._in_flight.set(len(self._tasks))
         if self.room > 0:
             self.has_room.set()
@@ -116,7 +137,11 @@ class Lanes(Generic[E]):
 
     async def _handle(self, message: Message, event: E, handler: Callable[[E], Awaitable[None]]) -> None:
         with tracer.start_as_current_span(
-            f"process {message.topic}", message.trace_context(), SpanKind.CONSUMER, record_exception=False
+            f"process {message.topic}",
+            message.trace_context(),
+            SpanKind.CONSUMER,
+            self._span_attributes,
+            record_exception=False,
         ):
             if reason := await self._persist(message, lambda: handler(event)):
                 await self._give_up(message, event.shop, reason)
