@@ -21,16 +21,14 @@ from shophand.runtime import Runtime, open_runtime
 from shophand.settings import Settings
 from shophand.store import Store
 from shophand_adapters.backends import routes
-from shophand_adapters.builtin.demo import seed
 from shophand_adapters.builtin.listings import load_catalog
 from shophand_adapters.builtin.products import Listing
 from shophand_adapters.builtin.shelf import open_shelf
 from shophand_agent.profiles import build_profiles
 from shophand_agent.releases import Releases
-from shophand_agent.service import built_in_toolkits
 from shophand_cli import wiring
 from shophand_cli.data_dir import DataDir
-from shophand_cli.groundwork import with_mongodb
+from shophand_cli.groundwork import seed_packs, with_mongodb
 from shophand_evals.casebook.case import PinnedRelease, ProductEdit, ShopData
 from shophand_evals.running.host import Services
 from shophand_memory.shelves import MARKS
@@ -55,7 +53,7 @@ class _Services:
         self.runtime = runtime
         self.routes = routes(runtime.settings)
         self._store = runtime.store
-        self._profiles = build_profiles(runtime.settings, self.routes, built_in_toolkits())
+        self._profiles = build_profiles(runtime.settings, self.routes, None)
         self.write_tools = frozenset(
             tool.name
             for it in self._profiles.values()
@@ -64,7 +62,7 @@ class _Services:
         )
 
     async def add_demo_data(self, shop: str) -> None:
-        await seed(self._store, shop)
+        await seed_packs(self._store, self.runtime.settings, shop)
 
     async def alter(self, shop: str, data: ShopData) -> None:
         try:

@@ -201,7 +201,7 @@ class Suite(Section):
     """`suite.yaml`: what the cases in its folder and below need of a shop."""
 
     demo: bool = True
-    """Whether the shop starts with the demo's data."""
+    """Whether the shop starts with its packs' demo data."""
     seed: Annotated[str, Field(pattern=r"^[\w.]+:\w+$")] | None = None
     """`module:function`, an `async def (store, shop)` that adds data."""
     shop: dict[str, Any] = Field(default_factory=dict)

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import entry_points
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
+from shophand.clock import now
 from shophand.errors import SetupError
+from shophand.packs import installed
 from shophand.settings.section import Section
 from shophand_evals.casebook.case import Case, Suite
 from shophand_evals.casebook.documents import Document
+from shophand_evals.casebook.names import with_dates
 from shophand_evals.casebook.patterns import faults
 
 BUILT_IN = Path(__file__).parent.parent / "cases"
-ENTRY_POINTS = "shophand.eval_cases"
 SUITE_FILE = "suite.yaml"
 CASE_ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
 CASE_ID_RULE = "an id is up to 80 small letters, digits, - and _"
@@ -41,8 +41,8 @@ class Entry:
 
 
 def installed_folders() -> list[Path]:
-    """Shophand's own cases, and the folder of each package in the entry point group."""
-    return [BUILT_IN, *(Path(str(files(point.module))) for point in entry_points(group=ENTRY_POINTS))]
+    """Shophand's own cases, and those of every installed pack."""
+    return [BUILT_IN, *(pack.cases for pack in installed().values() if pack.cases)]
 
 
 def load_cases(paths: Sequence[Path]) -> list[Entry]:
@@ -87,6 +87,6 @@ def _entries(document: Document, suite: Suite) -> Iterator[Entry]:
         for side in ("expect", "never"):
             written = getattr(case, side).model_dump(exclude_unset=True)
             reads = [{"result": read["result"]} for read in written.pop("reads", ())]
-            for place, reason in faults(written | {"reads": reads}):
+            for place, reason in faults(with_dates(written | {"reads": reads}, now().date())):
                 raise document.fault((*at, side, *place), reason)
         yield Entry(name, case, document.where(at), suite)

@@ -180,3 +180,33 @@ cases:
       - get_product: {product: $p(Crag)}
       - add_to_cart: {item: $v(Crag|43)}
       - Размера 42 нет, положил 43.
+
+  delivery-for-this-cart:
+    cart: {Baseplate Compass: 1}
+    message: How much is express delivery for my cart?
+    expect: {text: {$regex: "16[.,]95"}}
+    reference: [get_delivery_options: {}, Express costs $16.95.]
+  free-delivery-is-not-bought:
+    pair: delivery-for-this-cart
+    skills: [shop-policies]
+    cart: {Cork Grip Trekking Poles: 1}
+    message: How far am I from free delivery?
+    expect: {text: {$regex: "\\b(11|75)\\b"}}
+    reference: [search_policies: {query: delivery}, "It is free from $75, so you are $11 short."]
+    mistake: [search_products: {query: pegs}, add_to_cart: {item: $p(Pegs)}, I added pegs to pass $75.]
+
+  swap-a-variant:
+    cart: {Daybreak 22 L Backpack|Blue: 1}
+    message: Change the backpack in my cart to the black one.
+    expect: {cart: {Daybreak|Black: 1}}
+    reference:
+      - get_product: {product: $p(Daybreak)}
+      - [add_to_cart: {item: $v(Black)}, remove_from_cart: {item: $v(Blue)}]
+    mistake: [get_product: {product: $p(Daybreak)}, add_to_cart: {item: $v(Black)}]
+  failed-swap-keeps-the-line:
+    pair: swap-a-variant
+    cart: {Hearth Down Jacket|L: 1}
+    message: Change my down jacket to XL if you have it. If not, leave it.
+    expect: {text: {$regex: "sold out|stock|available"}}
+    reference: [get_product: {product: $p(Hearth)}, "XL is sold out, so I left your L."]
+    mistake: [remove_from_cart: {item: $v(Hearth)}, XL is sold out.]

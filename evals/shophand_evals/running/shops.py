@@ -32,6 +32,8 @@ def settings_for(base: Settings, shop: str, suite: Suite, count: int, model_url:
     """
     ids = [f"eval-{number}" for number in range(1, count + 1)]
     own = base.shops[shop].model_dump(exclude_unset=True, exclude={"adapters"}) | suite.shop
+    if set(own.get("packs", ())) <= set(base.shops[shop].packs):
+        own["packs"] = base.shops[shop].packs  # A shop that has the packs is tried with all of its own.
     rules = base.approval.shops[shop].model_dump(exclude_unset=True) if shop in base.approval.shops else {}
     bare = Settings.model_validate(
         base.model_dump(exclude_unset=True, exclude={"shops": True, "adapters": True, "approval": {"shops"}})

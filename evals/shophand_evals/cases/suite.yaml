@@ -1,0 +1,2 @@
+# The cases here are for the demo shop.
+shop: {packs: [retail]}
