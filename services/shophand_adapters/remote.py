@@ -7,7 +7,16 @@ from ipaddress import ip_address
 from typing import Annotated, Any, Self, TypeVar
 
 import aiohttp
-from pydantic import BaseModel, Field, HttpUrl, SecretStr, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    HttpUrl,
+    Json,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from shophand.errors import SetupError, explain
 from shophand.settings.section import Seconds, Section
@@ -17,7 +26,7 @@ from shophand_adapters.credentials import Credentials
 MAX_ANSWER_BYTES = 4 * 2**20
 
 T = TypeVar("T", bound=BaseModel)
-HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9-]+$")]
+Headers = dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9-]+$")], SecretStr]
 
 
 class BadAnswer(Exception):
@@ -28,6 +37,7 @@ class BadAnswer(Exception):
         self.fix = fix
         self.reached = reached
         """False if no other call would fare better."""
+        # The service logs only the type of an error, as it cannot tell whose message is safe. This one is.
         log.warning("a backend gave no usable answer", seen=seen)
 
 
@@ -35,8 +45,8 @@ class RemoteOptions(Section):
     url: HttpUrl
     token: SecretStr | None = None
     """Sent as `Authorization: Bearer`."""
-    headers: dict[HeaderName, SecretStr] = Field(default_factory=dict)
-    """Sent with every request, for other kinds of authentication."""
+    headers: Headers | Json[Headers] = Field(default_factory=dict)
+    """Sent with every request, for other kinds of authentication. A variable gives them as JSON."""
     timeout: Seconds = 15
     """For one request. The asker's own deadline applies too."""
     max_connections: int = Field(default=100, ge=1)

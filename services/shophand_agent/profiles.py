@@ -1,7 +1,7 @@
 """What each agent of each shop gets from this process: a role, or a specialist that shoppers are handed to."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from string import Template
@@ -55,7 +55,11 @@ def build_profiles(
     profiles = {}
     for shop_id, shop in settings.shops.items():
         given = toolkits_of(shop.packs) if toolkits is None else toolkits
-        kits = [kit for kit in given if kit.enabled(settings, shop_id)]
+        kits = [
+            replace(kit, tools=(*kit.tools, *kit.from_settings(settings, shop_id)))
+            for kit in given
+            if kit.enabled(settings, shop_id)
+        ]
         capabilities = frozenset(routes.get(shop_id, ()))
         offered = {role: _offered(kits, role, capabilities) for role in ("shopper", "staff")}
         for role in ("shopper", "staff"):

@@ -1,7 +1,7 @@
 """How a tool is declared. Its schema, validation, gates, progress line and audit all derive from this."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_type_hints
@@ -159,6 +159,8 @@ class Toolkit:
     skills: Path | None = None
     """A folder of skills that come with the tools."""
     enabled: Callable[[Settings, str], bool] = lambda _settings, _shop: True
+    from_settings: Callable[[Settings, str], Iterable[Tool]] = lambda _settings, _shop: ()
+    """Further tools for one shop. It runs once, at the start, and may raise `SetupError`."""
 
 
 class _Terse(GenerateJsonSchema):

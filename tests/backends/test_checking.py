@@ -18,7 +18,10 @@ async def checked(settings, adapter, **how):
 async def test_the_example_passes_and_is_left_as_it_was(settings, teashop):
     before = copy.deepcopy(teashop.ITEMS)
     report = await checked(settings, teashop.adapter(), test_shop=True)
-    assert [it.seen for it in report.findings if it.status != "passed"] == ["Its carts have no versions."]
+    assert [it.seen for it in report.findings if it.status != "passed"] == [
+        "It says that it cannot apply sort.",
+        "Its carts have no versions.",
+    ]
     assert before == teashop.ITEMS
     assert teashop.RECEIPTS
     assert not any(teashop.CARTS.values())
@@ -80,7 +83,8 @@ def lacks_an_operation(shop):
 
 BROKEN = [
     (overriding("/catalog/search", category=None), "unknown filter", "unknown_filter"),
-    (overriding("/catalog/search", max_price=None), "price and stock filters", "max_price"),
+    (overriding("/catalog/search", max_price=None), "price filters", "max_price"),
+    (overriding("/catalog/search", in_stock=False), "stock filter", "sold out"),
     (overriding("/catalog/search", offset=0), "next page", "offset"),
     (overriding("/catalog/search", sort="relevance"), "cheapest first", "sort"),
     (overriding("/catalog/search", query=""), "nonsense", "partial"),
@@ -127,7 +131,7 @@ async def test_a_backend_that_cannot_be_used_is_given_up_with_the_cause(settings
     for options, cause in (({"url": dead_url}, "server is running"), ({"token": "another-token"}, "token")):
         report = await checked(settings, teashop.adapter(**options))
         assert [cause in failure.fix for failure in report.failures] == [True, True]
-        assert report.having("passed") == []
+        assert len(report.findings) == 2
 
 
 async def test_a_cart_adapter_is_tried_with_products_from_the_shops_catalog(settings, teashop):

@@ -29,7 +29,7 @@ from shophand_adapters.remote import MAX_ANSWER_BYTES
 from shophand_cli.main import app
 from shophand_cli.secret_settings import environment_for
 from shophand_evals.standin import Call, Reply
-from tests.adapters.shop import refusal
+from tests.adapters.shop import caller, refusal
 from tests.approval.office import KEY, People
 from tests.backends.example import TOKEN, example, using, wrap
 from tests.support.agent import open_shop
@@ -214,6 +214,15 @@ async def test_credentials_reach_no_event_log_record_or_model(
     assert "not a valid SearchResult" in repr(logs)
     assert TOKEN not in repr([told, sent, stored, logs, caplog.text, capfd.readouterr(), settings])
     assert {headers["Authorization"] for _, headers in teashop.calls} == {f"Bearer {TOKEN}"}
+
+
+async def test_headers_can_be_given_as_json_and_a_key_among_them_is_hidden(teashop):
+    headers = json.dumps({"X-Api-Key": "key-of-the-shop", "X-Channel": "Iron teapot"})
+    teashop.ITEMS["3"]["category"] = "key-of-the-shop"
+    async with HttpBackend.open(teashop.adapter(headers=headers)["options"], None) as (catalog, *_):
+        (found,) = (await catalog.search(caller(), SearchQuery(query="teapot"))).products
+    assert teashop.calls[0][1]["X-Api-Key"] == "key-of-the-shop"
+    assert (found.title, found.category) == ("Iron teapot", "[hidden]")
 
 
 def test_only_the_adapters_process_is_given_the_credentials(settings, teashop):

@@ -62,8 +62,6 @@ async def check_backend(
     for check in checks:
         found = partial(Finding, adapter, check.capability, check.rule)
         try:
-            if silences >= MAX_SILENCES:
-                raise Skipped("The backend is not answering.")
             if check.writes and not test_shop:
                 raise Skipped("It writes. On a test shop, add --test-shop.")
             await check.run(replace(probe, may_write=check.writes))
@@ -78,6 +76,8 @@ async def check_backend(
             silences, finding = 0, found("passed")
         findings.append(finding)
         on_finding(finding)
+        if silences >= MAX_SILENCES:  # Two failures are on record, and the rest would only repeat them.
+            return Report(findings)
     for capability in sorted(backend.keys() - {check.capability for check in checks}):
         findings.append(Finding(adapter, capability, "any rule", "skipped", "This capability has no checks."))
         on_finding(findings[-1])

@@ -6,16 +6,16 @@ from functools import cache
 from pydantic import Field
 
 from shophand.backend.contract import OPERATIONS, Capability, Operation
-from shophand.changes.kind import all_kinds
-from shophand.discovery import declared_in
+from shophand.backend.shop_tools import ShopActions, ShopTools
 from shophand.errors import SetupError
 from shophand.events.base import Payload
+from shophand.packs import provided
 from shophand_adapters.backends import layers
 
 REFUSED = 422
 NOT_IMPLEMENTED = 501
 IDEMPOTENCY_KEY = "Idempotency-Key"
-_ONLY_OVER_MCP = {"shop_tools", "shop_actions"}
+_ONLY_OVER_MCP = {ShopTools.capability, ShopActions.capability}
 
 
 class Refused(Payload):
@@ -36,8 +36,7 @@ def path_of(operation: Operation) -> str:
 
 @cache
 def _capabilities() -> dict[str, type[Capability]]:
-    declared_in("shophand.backend", Operation)  # Importing a module declares its capabilities.
-    all_kinds()
+    provided("contract", Operation)  # Importing a module declares its capabilities.
     ours = _ONLY_OVER_MCP | {layer.offers.capability for layer in layers()}
     named = {vars(it)["capability"]: it for it in Capability.__subclasses__() if "capability" in vars(it)}
     return {name: named[name] for name in sorted(named.keys() - ours)}

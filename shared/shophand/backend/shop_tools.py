@@ -5,7 +5,7 @@ The settings describe each tool in full, so what the model is offered never depe
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -46,9 +46,15 @@ def _readable(text: str) -> str:
     return text
 
 
+def _exact_in_json(number: int) -> int:
+    if abs(number) >= 2**53:
+        raise ValueError("it has too many digits")
+    return number
+
+
 _TYPES: dict[ArgumentType, Any] = {
     "string": Annotated[str, Field(strict=True, max_length=MAX_TEXT), AfterValidator(_readable)],
-    "integer": Annotated[StrictInt, Field(gt=-(2**53), lt=2**53)],
+    "integer": Annotated[StrictInt, AfterValidator(_exact_in_json)],
     "number": Annotated[StrictFloat, Field(allow_inf_nan=False)],
     "boolean": StrictBool,
     "product": Name,
@@ -63,8 +69,8 @@ class ToolArgument(Section):
     required: bool = True
     choices: tuple[str, ...] = ()
     """The only values that a string may have."""
-    min: float | None = None
-    max: float | None = None
+    min: int | float | None = None
+    max: int | float | None = None
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
@@ -78,7 +84,9 @@ class ToolArgument(Section):
     def annotation(self) -> Any:
         if self.choices:
             return Literal[self.choices]
-        return Annotated[_TYPES[self.type], Field(ge=self.min, le=self.max)]
+        # Bounds that came after a validator would be left out of the schema.
+        base, *rules = get_args(_TYPES[self.type])
+        return Annotated[base, Field(ge=self.min, le=self.max), *rules]
 
 
 class ShopTool(Section):

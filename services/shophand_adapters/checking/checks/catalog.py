@@ -19,7 +19,7 @@ from shophand.backend.policies import Delivery, Destination, Policies, PolicyQue
 from shophand.backend.promotions import Promotions
 from shophand.clock import now
 from shophand_adapters.checking.check import Skipped, check, expect
-from shophand_adapters.checking.probe import NONSENSE, UNKNOWN_ID, Probe
+from shophand_adapters.checking.probe import NONSENSE, SAMPLE_SIZE, UNKNOWN_ID, Probe
 
 _MARKUP = re.compile(r"</(p|div|span|li|ul|b|strong|h\d)>|<br\s*/?>", re.IGNORECASE)
 _AWKWARD = ('it\'s "50%" (off) \\ [*', "ёлка 靴 👟")
@@ -29,11 +29,14 @@ def _prices(product: Product) -> list[Decimal]:
     return [variant.price.amount for variant in product.variants]
 
 
-async def _filtered(probe: Probe, query: SearchQuery) -> list[Product]:
-    """Nothing, if the backend says that it cannot apply the filter."""
-    query = query.model_copy(update={"query": probe.query, "limit": 20})
+async def _filtered(probe: Probe, **filters: object) -> list[Product]:
+    """For filters that some product is known to meet."""
+    query = SearchQuery.model_validate({"query": probe.query, "limit": SAMPLE_SIZE, **filters})
     found = await probe.unless_refused(Catalog.search, query, codes=("unsupported_filter",))
-    return found.products if found else []
+    if found is None:
+        raise Skipped(f"It says that it cannot apply {' or '.join(filters)}.")
+    expect(found.products, f"With {' and '.join(filters)} it found nothing, though a product fits.")
+    return found.products
 
 
 @check(Catalog)
@@ -111,16 +114,22 @@ async def an_unknown_filter_is_refused_and_never_dropped(probe: Probe) -> None:
 
 
 @check(Catalog)
-async def price_and_stock_filters_hold(probe: Probe) -> None:
-    """Apply `min_price`, `max_price` (major units, as the shopper pays) and `in_stock`, or refuse with
-    `unsupported_filter`."""
+async def price_filters_hold(probe: Probe) -> None:
+    """Apply `min_price` and `max_price` (major units, as the shopper pays, both ends included), or refuse
+    with `unsupported_filter`."""
     prices = [price for product in await probe.products() for price in _prices(product)]
     low, high = min(prices), max(prices)
-    for it in await _filtered(probe, SearchQuery(max_price=low)):
+    for it in await _filtered(probe, max_price=low):
         expect(min(_prices(it)) <= low, f"With max_price {low}, product {it.id} costs {min(_prices(it))}.")
-    for it in await _filtered(probe, SearchQuery(min_price=high)):
+    for it in await _filtered(probe, min_price=high):
         expect(max(_prices(it)) >= high, f"With min_price {high}, product {it.id} costs {max(_prices(it))}.")
-    for it in await _filtered(probe, SearchQuery(in_stock=True)):
+
+
+@check(Catalog)
+async def the_stock_filter_holds(probe: Probe) -> None:
+    """With `in_stock`, leave out what is sold out, or refuse with `unsupported_filter`."""
+    await probe.on_sale()
+    for it in await _filtered(probe, in_stock=True):
         buyable = any(variant.availability != "out_of_stock" for variant in it.variants)
         expect(buyable, f"With in_stock, product {it.id} came back sold out.")
 
@@ -129,7 +138,7 @@ async def price_and_stock_filters_hold(probe: Probe) -> None:
 async def cheapest_first_is_in_order(probe: Probe) -> None:
     """Apply `sort`, or refuse with `unsupported_filter`."""
     await probe.products()
-    for first, second in pairwise(await _filtered(probe, SearchQuery(sort="price_low"))):
+    for first, second in pairwise(await _filtered(probe, sort="price_low")):
         in_order = min(_prices(first)) <= max(_prices(second))
         expect(in_order, f"Product {first.id} came before the cheaper {second.id}.")
 
