@@ -124,7 +124,7 @@ def withheld(packs: Sequence[str]) -> frozenset[str]:
 
 
 def _capabilities(packs: Iterable[str]) -> frozenset[str]:
-    classes = provided("contract", type, packs)
+    classes = provided("contract", type, packs, core="shophand.backend")
     return frozenset(it.capability for it in classes if issubclass(it, Capability) and it is not Capability)
 
 

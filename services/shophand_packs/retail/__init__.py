@@ -14,7 +14,11 @@ def _modules(package: str, names: str) -> tuple[str, ...]:
 
 
 PACK = Pack(
-    contract=("shophand.backend", "shophand.changes.kinds"),
+    contract=(
+        *_modules("shophand.backend", "analytics campaigns cart catalog customer listings orders policies"),
+        *_modules("shophand.backend", "promotions staff_changes"),
+        *_modules("shophand.changes.kinds", "orders staff"),
+    ),
     cards=("shophand.cards.orders",),
     tools=_modules(
         "shophand_agent.toolkits",

@@ -68,7 +68,7 @@ class Kind(Generic[R]):
 @cache
 def all_kinds() -> Mapping[str, Kind[Any]]:
     kinds: dict[str, Kind[Any]] = {}
-    for kind in provided("contract", Kind):
+    for kind in provided("contract", Kind, core="shophand.changes.kinds"):
         if kinds.setdefault(kind.name, kind) is not kind:
             raise SetupError(f"Two kinds of change are named {kind.name!r}.")
     return kinds
