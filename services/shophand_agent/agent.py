@@ -42,16 +42,20 @@ class Agent:
         self._records = records
         self._bus = workshop.runtime.bus
         self._running: dict[tuple[str, str], Turn] = {}
+        self._serving: set[tuple[str, str, str]] = set()
         self._takeovers: TTLCache[tuple[str, str], datetime] = TTLCache(50_000, CANCEL_MEMORY_SECONDS)
         self._cancels: TTLCache[tuple[str, ...], bool] = TTLCache(50_000, CANCEL_MEMORY_SECONDS)
 
     async def handle(self, request: TurnRequest, play: Play = Turn.run) -> None:
         if request.shop not in self._workshop.runtime.settings.shops:
             return await self._decline(request, "unknown_shop")
+        self._serving.add(key := (request.shop, request.conversation, request.id))
         try:
             await self._serve(request, play)
         except Fenced:  # Most often our copy was merely old. A second time, the bus backs off and retries.
             await self._serve(request, play)
+        finally:
+            self._serving.discard(key)
 
     def hear(self, order: CancelRequested | TakeOverAnnounced) -> None:
         where = (order.shop, order.conversation)
@@ -64,8 +68,10 @@ class Agent:
             self._obey(turn)
 
     async def turn_away(self, request: TurnRequest) -> None:
-        stored = await self._stored(request)
-        if stored is None:
+        """A copy of a turn that has begun is dropped: that turn announces its own end."""
+        key = (request.shop, request.conversation, request.id)
+        if key not in self._serving and await self._stored(request) is None and key not in self._serving:
+            await self._records.turn_away(request)
             await self._decline(request, "busy")
 
     async def give_up(self, message: Message, reason: str) -> None:
@@ -97,6 +103,8 @@ class Agent:
             screen = Screen(self._bus, first, stored.epoch + 1)
             screen.start(stored.parts)
             await self._announce(first, stored, screen)
+        elif not stored and self._records.was_turned_away(request):
+            await self._decline(request, "busy")
         else:
             await self._play(first, transcript, play)
         self._records.put_back(request.shop, record)

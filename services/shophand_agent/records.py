@@ -1,18 +1,22 @@
 """Loads and stores conversations, and keeps the live ones parsed."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import timedelta
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 from pymongo.errors import DuplicateKeyError
 
-from shophand.clock import now
+from shophand.clock import derived_id, now
 from shophand.conversations import CONVERSATIONS, STEPS, Conversation, Step, may_use
 from shophand.errors import Outage
-from shophand.events.conversation import MessageSent, TurnRequest
+from shophand.events.conversation import TURNS, MessageSent, TurnRequest
 from shophand.fencing import clean
-from shophand.store import Filter, Store
+from shophand.store import Filter, Store, Table, expiry, index
 from shophand_agent.transcript import Transcript
+
+TURNED_AWAY = Table("turns_turned_away", [index("shop", "conversation"), expiry()])
+"""Digests of the turns that ended as `busy`. They cannot join the conversation's log, which a turn is writing."""
 
 _CACHE_CHARS = 40_000_000
 _CACHE_SECONDS = 600
@@ -32,12 +36,32 @@ def _size(record: Record) -> int:
     return min(10_000 + sum(len(entry.blocks) for entry in record.transcript.entries), _CACHE_CHARS)
 
 
+def _digest(request: TurnRequest) -> str:
+    return derived_id(request.shop, request.conversation, request.id, request.actor.person)
+
+
 class Records:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._idle: TTLCache[tuple[str, str], Record] = TTLCache(
             _CACHE_CHARS, _CACHE_SECONDS, getsizeof=_size
         )
+        self._turned_away: LRUCache[str, bool] = LRUCache(100_000)
+
+    async def turn_away(self, request: TurnRequest) -> None:
+        """Make sure that a turn does not run when it is delivered again."""
+        self._turned_away[digest := _digest(request)] = True
+        kept = {
+            "conversation": derived_id(request.shop, request.conversation),
+            "expires_at": now() + TURNS.retention,
+        }
+        await self._store.of(TURNED_AWAY, request.shop).update_one(
+            {"_id": digest}, {"$set": kept}, upsert=True
+        )
+
+    def was_turned_away(self, request: TurnRequest) -> bool:
+        """Ask after `take`, which learns what other processes turned away."""
+        return _digest(request) in self._turned_away
 
     async def take(self, request: TurnRequest) -> Record | None:
         """The request's conversation, begun if it is new; None if it is someone else's.
@@ -94,9 +118,15 @@ class Records:
             "started_at": began,
             "active_at": began,
         }
-        stored = await self._store.of(CONVERSATIONS, request.shop).update_and_get(
-            {"id": request.conversation}, {"$setOnInsert": new}, upsert=True
+        stored, turned_away = await asyncio.gather(
+            self._store.of(CONVERSATIONS, request.shop).update_and_get(
+                {"id": request.conversation}, {"$setOnInsert": new}, upsert=True
+            ),
+            self._store.of(TURNED_AWAY, request.shop).find(
+                {"conversation": derived_id(request.shop, request.conversation)}, projection=["_id"]
+            ),
         )
+        self._turned_away.update((it["_id"], True) for it in turned_away)
         head = Conversation.model_validate(stored)
         found = []
         if head.started_at != began and (

@@ -13,6 +13,7 @@ from shophand.settings.shops import DEFAULT_PACKS
 from shophand_agent.agent import CANCEL_MEMORY_SECONDS, Agent
 from shophand_agent.erasure import ErasableRecords, Eraser
 from shophand_agent.profiles import build_profiles, toolkits_of
+from shophand_agent.records import TURNED_AWAY
 from shophand_agent.releases import RELEASES, Releases
 from shophand_agent.spending import SPENDING, Spending
 from shophand_agent.tools import Toolkit
@@ -29,7 +30,7 @@ async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | 
     profiles = build_profiles(settings, routes, toolkits)
     client = ModelClient(settings.model)
     runtime.resources.push_async_callback(client.close)
-    await store.prepare(CONVERSATIONS, STEPS, RELEASES, SPENDING)
+    await store.prepare(CONVERSATIONS, STEPS, TURNED_AWAY, RELEASES, SPENDING)
     releases, started = Releases(store), now()
     for (shop, _), profile in profiles.items():
         await releases.deploy(shop, profile.release, started)
