@@ -3,19 +3,25 @@ BIN := .venv/bin
 READY := .venv/.ready
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: dev test lint bench lock
+.PHONY: dev test lint web bench chaos lock
 
 dev: $(READY)
 	@$(BIN)/shophand dev $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+web:
+	cd services/shophand_gateway/web && npm ci --ignore-scripts --no-audit --no-fund && npm run check && npm run build
+
+chaos: $(READY)
+	@$(BIN)/python -m tests.chaos $(if $(SEED),--seed $(SEED)) $(ARGS)
 
 bench: $(READY)
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r tests/bench/peers.lock

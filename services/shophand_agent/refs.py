@@ -3,6 +3,7 @@
 A ref is short, typed, unguessable and valid in one conversation. Backend ids never leave the server.
 """
 
+import itertools
 import secrets
 from dataclasses import dataclass
 from typing import Any
@@ -67,6 +68,12 @@ class Refs:
     def resolve(self, text: str, *kinds: Kind) -> Ref | None:
         kind = next((kind for kind in kinds if text.startswith(f"{kind.prefix}_")), None)
         return Ref(text, kind, self._ids[text]) if kind and text in self._ids else None
+
+    def following(self, ref: Ref, count: int) -> list[str]:
+        """The ids of the next few things of its kind that were given refs: most often, the rest of its result."""
+        later = itertools.dropwhile(ref.text.__ne__, self._ids)
+        alike = (self._ids[text][0] for text in later if text.startswith(f"{ref.kind.prefix}_"))
+        return list(itertools.islice(alike, 1, count + 1))
 
     def restore(self, stored: dict[str, list[str]]) -> None:
         for ref, ids in stored.items():

@@ -64,6 +64,9 @@ async def _draft_products(turn: ToolContext, fields: dict[str, Any]) -> Card | N
         for pick in (written[:MAX_PRODUCTS] if isinstance(written, list) else ())
         if isinstance(pick, dict) and (ref := turn.refs.resolve(str(pick.get("ref")), PRODUCT))
     ]
+    if picks and picks[-1][0].id not in turn.memo.get(PRODUCT, ()):
+        # The next picks are likely to be its neighbours, and one call to the shop is cheaper than four.
+        await read_products(turn, [*(ref.id for ref, _ in picks), *turn.refs.following(picks[-1][0], 5)])
     shown = await _read(turn, picks)
     return _products_card(turn, shown, fields.get("title"), fields.get("layout")) if shown else None
 

@@ -52,6 +52,8 @@ def local_kafka(folder: Path, port: int = 0, properties: Mapping[str, str] | Non
         "offsets.topic.num.partitions": "1",
         "group.initial.rebalance.delay.ms": "0",
         "group.min.session.timeout.ms": "1000",
+        "num.network.threads": "1",
+        "num.io.threads": "2",
         "log.index.size.max.bytes": "1048576",
         **(properties or {}),
     }
@@ -60,7 +62,15 @@ def local_kafka(folder: Path, port: int = 0, properties: Mapping[str, str] | Non
     config.write_bytes(lines.encode("latin-1", "backslashreplace"))
 
     executable = _java()
-    java: list[str | Path] = [executable, "-Xmx768m", "-XX:+UseSerialGC", "-cp", _jars(executable) / "*"]
+    # The quick compiler alone: a local broker starts sooner, and never lives to repay the optimising one.
+    java: list[str | Path] = [
+        executable,
+        "-Xmx768m",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-cp",
+        _jars(executable) / "*",
+    ]
     if not (folder / "data" / "meta.properties").exists():
         cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         _run(
