@@ -29,6 +29,7 @@ async def develop(
     *,
     kafka: bool,
     packs: Sequence[str] = (),
+    staffed: bool = False,
 ) -> None:
     """Runs until it is cancelled or a child process dies. Raises `SetupError` if it cannot start."""
     settings, folder = load_settings(), DataDir(data_dir)
@@ -36,6 +37,8 @@ async def develop(
         pack_named(name)  # A wrong name is refused before any server starts.
     if packs:
         settings = settings.changed(shops={settings.default_shop: {"packs": packs}})
+    if staffed:
+        settings = settings.changed(shops={settings.default_shop: {"handoff": {"staffed": True}}})
     if catalog and "retail" not in settings.shops[settings.default_shop].packs:
         raise SetupError("--catalog is for a shop with the retail pack. Add --pack retail.")
     if settings.gateway.host != LOOPBACK:

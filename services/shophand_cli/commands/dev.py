@@ -21,6 +21,9 @@ def command(
         list[str] | None,
         Option(metavar="NAME", help="Give the first shop this pack, such as travel. Repeat it for several."),
     ] = None,
+    staffed: Annotated[
+        bool, Option("--staffed", help="Let shoppers ask for a person, whom you play in the console's queue.")
+    ] = False,
 ) -> None:
     """Run everything on this machine, with a demo shop."""
     if currency and not catalog:
@@ -31,7 +34,12 @@ def command(
         from shophand_cli.groundwork import Catalog
 
         await develop(
-            data_dir, port, Catalog(catalog, currency) if catalog else None, kafka=kafka, packs=pack or ()
+            data_dir,
+            port,
+            Catalog(catalog, currency) if catalog else None,
+            kafka=kafka,
+            packs=pack or (),
+            staffed=staffed,
         )
 
     run(main(), until_stopped=True)
