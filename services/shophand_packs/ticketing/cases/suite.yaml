@@ -1,0 +1,1 @@
+shop: {packs: [ticketing]}
