@@ -211,6 +211,7 @@ async def test_credentials_reach_no_event_log_record_or_model(
     told = repr([vars(prompt) for prompt in model.prompts])
     assert "Green tea [hidden]" in told
     assert "You sent [hidden]" in told
+    assert "You sent [hidden]" in repr(sent)
     assert "not a valid SearchResult" in repr(logs)
     assert TOKEN not in repr([told, sent, stored, logs, caplog.text, capfd.readouterr(), settings])
     assert {headers["Authorization"] for _, headers in teashop.calls} == {f"Bearer {TOKEN}"}

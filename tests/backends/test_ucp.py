@@ -21,10 +21,12 @@ from shophand_adapters.ucp.amounts import minor_units, money
 from shophand_adapters.ucp.backend import UcpBackend
 from shophand_adapters.ucp.options import agent_profile
 from shophand_cli.main import app
+from shophand_evals.standin import Call, Reply
 from tests.adapters.shop import caller, refusal, usd
 from tests.backends.example import using
 from tests.backends.ucp_schemas import Spec
 from tests.backends.ucp_shop import NEW, OLD, PROFILES, ucp_shop
+from tests.support.agent import open_shop
 from tests.support.servers import runtime_for
 
 ANN = caller()
@@ -193,3 +195,15 @@ async def test_the_hand_off_says_what_changed_and_never_links_to_an_older_cart(s
         ("sold_out", None, None),
     ]
     assert to_pay(handoff) == {"mug-1": 1}
+
+
+async def test_the_agent_asks_for_a_size_though_search_showed_one_variant(settings, model, shop):
+    def add(prompt):
+        return Reply(Call("add_to_cart", {"item": prompt.last("search_products").data["products"][0]["ref"]}))
+
+    async with open_shop(using(settings, shop=shop.adapter()), model, listings=[]) as ours:
+        await ours.ask("x", Reply(Call("search_products", {"query": "shirt"})), add, "Which size?")
+        assert ours.result("add_to_cart").data["refused"] == "choose_variant"
+        assert shop.carts == {}
+        answer = await ours.ask("x", Reply(Call("search_products", {"query": "mug"})), add, "Added.")
+    assert answer.cards[-1]["total"] == {"amount": "12.99", "currency": "USD"}

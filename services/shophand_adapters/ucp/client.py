@@ -51,6 +51,14 @@ CREATE_CHECKOUT = UcpOperation(
 )
 
 
+@dataclass(frozen=True)
+class _Request:
+    operation: UcpOperation[Any]
+    body: dict[str, Any] | None
+    id: str | None
+    key: str
+
+
 def refusal_from(messages: list[Any] | None) -> Refusal | None:
     """For the first of the shop's messages that is an error."""
     for message in messages or ():
@@ -96,7 +104,7 @@ class UcpClient:
         # A shop refuses a key that comes back with another body, and the cart may have moved between tries.
         once = str(uuid.uuid5(uuid.NAMESPACE_URL, json.dumps([key, id, sent])) if key else uuid.uuid4())
         over = self._rest if agreed.transport == "rest" else self._mcp
-        answer = await over(agreed, operation, sent, id, once)
+        answer = await over(agreed, _Request(operation, sent, id, once))
         if answer.status < 500 and answer.status not in (401, 403, 429):
             with suppress(ValidationError):
                 error = ErrorResponse.model_validate_json(answer.text)
@@ -107,37 +115,24 @@ class UcpClient:
             raise answer.unexpected(_NOT_UCP)
         return answer.parse(operation.answer, _NOT_UCP)
 
-    async def _rest(
-        self,
-        agreed: Agreement,
-        operation: UcpOperation[Any],
-        body: dict[str, Any] | None,
-        id: str | None,
-        key: str,
-    ) -> Answer:
+    async def _rest(self, agreed: Agreement, request: _Request) -> Answer:
+        operation, body = request.operation, request.body
         headers = {"UCP-Agent": f'profile="{agreed.profile}"', "Request-Id": str(uuid.uuid4())}
         if body is not None:
-            headers["Idempotency-Key"] = key
-            if id and agreed.version == "2026-04-08":  # Later versions have it in the path alone.
-                body = body | {"id": id}
-        url = agreed.endpoint.rstrip("/") + operation.path.format(id=quote(id or "", safe=""))
+            headers["Idempotency-Key"] = request.key
+            if request.id and agreed.version == "2026-04-08":  # Later versions have it in the path alone.
+                body = body | {"id": request.id}
+        url = agreed.endpoint.rstrip("/") + operation.path.format(id=quote(request.id or "", safe=""))
         return await self._remote.send(
             operation.verb, url, None if body is None else json.dumps(body), headers
         )
 
-    async def _mcp(
-        self,
-        agreed: Agreement,
-        operation: UcpOperation[Any],
-        body: dict[str, Any] | None,
-        id: str | None,
-        key: str,
-    ) -> Answer:
-        meta = {"ucp-agent": {"profile": agreed.profile}, "idempotency-key": key}
-        given = {"meta": meta, "id": id, operation.argument: body}
+    async def _mcp(self, agreed: Agreement, request: _Request) -> Answer:
+        meta = {"ucp-agent": {"profile": agreed.profile}, "idempotency-key": request.key}
+        given = {"meta": meta, "id": request.id, request.operation.argument: request.body}
         arguments = {name: value for name, value in given.items() if value is not None}
         try:
-            outcome = await self._server.call(operation.name, arguments, url=agreed.endpoint)
+            outcome = await self._server.call(request.operation.name, arguments, url=agreed.endpoint)
         except BadAnswer:
             self._agreed = None
             raise
