@@ -40,7 +40,7 @@ class Script(Section):
     def _from_steps(cls, given: Any) -> Any:
         if isinstance(given, dict) and "steps" in given:
             return given
-        steps, learns = [], []
+        steps, learns = list[Any](), list[Any]()
         for step in given if isinstance(given, list) else [given]:
             if isinstance(step, dict) and list(step) == [LEARN]:
                 learns += step[LEARN] if isinstance(step[LEARN], list) else [step[LEARN]]

@@ -24,7 +24,7 @@ class _Loader(yaml.CSafeLoader):
     """Dates stay text, as they are in the JSON that they are matched against."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 class Document:

@@ -65,7 +65,7 @@ async def run_trial(visit: Visit, case: Case, casting: Casting) -> tuple[Trial, 
                 verdict = await judge(
                     casting.live, visit.runtime.settings.evals.judge, case.judge, lines, shown
                 )
-            elif not (verdict := take and take.verdict):
+            elif not (verdict := take.verdict if take else None):
                 raise Halt("unjudged", "Its checks in code hold. Its rubric needs a live judge.")
         except Halt as halt:
             trial.status, trial.note = halt.status, halt.reason
