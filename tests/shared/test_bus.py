@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+from aiokafka import AIOKafkaProducer
 from opentelemetry import trace
 
 from shophand.bus import Message, Subscription
@@ -254,3 +255,26 @@ async def test_an_event_larger_than_kafkas_default_limit_arrives(either_bus):
         with pytest.raises(Poison, match="the limit is 4,194,304"):
             await runtime.bus.publish(TOOLS, call("x" * 5_000_000))
     assert len(got[0].operation) == 3_000_000
+
+
+async def test_a_process_is_ready_again_after_a_failed_send_without_being_given_more_work(kafka_settings):
+    """An unready gateway gets no requests, so it cannot wait for the next one to find Kafka back."""
+    async with runtime_for(kafka_settings) as runtime:
+        await runtime.start()
+        with pytest.raises(Outage):
+            await runtime.bus.send(Message(TURNS.name, "c1", b"x" * 5_000_000))
+        await eventually(lambda: not runtime.bus.problems(), 15)
+        await runtime.bus.publish(TURNS, said("back"))
+
+
+async def test_records_are_read_however_another_producer_compressed_them(kafka_settings):
+    got, codecs = [], ["gzip", "snappy", "lz4", "zstd"]
+    async with runtime_for(kafka_settings) as runtime:
+        runtime.bus.listen(TURNS, lambda event: got.append(event.text.split()[0]))
+        await runtime.start()
+        kafka = runtime.settings.kafka
+        for codec in codecs:
+            async with AIOKafkaProducer(bootstrap_servers=kafka.servers, compression_type=codec) as producer:
+                body = said(f"{codec} " * 100).model_dump_json().encode()
+                await producer.send_and_wait(kafka.prefix + TURNS.name, body, b"c1")
+        await eventually(lambda: got == codecs)

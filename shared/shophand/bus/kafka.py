@@ -48,6 +48,7 @@ class KafkaBus(Bus):
         self._reading = new_broker(settings, self._process, consumer_only=True)
         self._unsent: asyncio.Queue[tuple[Message, asyncio.Future[None] | None]] = asyncio.Queue()
         self._producer_broken = False
+        self._mending = asyncio.Lock()
         self._groups: list[GroupReader] = []
         self._subscribers: list[Any] = []
         self._tasks: list[asyncio.Task[None]] = []
@@ -61,7 +62,7 @@ class KafkaBus(Bus):
             raise SetupError(
                 f"Cannot use Kafka at {self._settings.servers} ({error}). Check the kafka settings."
             ) from error
-        self._tasks.append(asyncio.create_task(self._keep_sending()))
+        self._tasks += map(asyncio.create_task, (self._keep_sending(), self._keep_mending()))
 
     async def start(self) -> None:
         await asyncio.gather(*map(self._start_listener, self._listeners))
@@ -130,13 +131,25 @@ class KafkaBus(Bus):
             finally:
                 self._unsent.task_done()
 
+    async def _keep_mending(self) -> None:
+        """A process that is not ready gets no requests, so no next message would find Kafka back."""
+        while True:
+            await asyncio.sleep(1)
+            with suppress(KafkaError, OSError):
+                await self._mend()
+
+    async def _mend(self) -> None:
+        """After some errors an idempotent producer refuses everything for good."""
+        async with self._mending:
+            if self._producer_broken:
+                await _stop(self._producer)
+                self._producer = self._new_producer()
+                await self._producer.connect()
+                self._producer_broken = False
+
     async def _hand_over(self, message: Message) -> asyncio.Future[Any]:
         if self._producer_broken:
-            # After some errors an idempotent producer refuses everything for good.
-            await _stop(self._producer)
-            self._producer = self._new_producer()
-            await self._producer.connect()
-            self._producer_broken = False
+            await self._mend()
         return await self._producer.publish(
             message.value,
             self._settings.prefix + message.topic,
