@@ -1,18 +1,8 @@
 """The few sentences that the server itself says to a person."""
 
-from dataclasses import dataclass
+from shophand.languages import Line
 
-
-@dataclass(frozen=True)
-class Line:
-    """One sentence in each language that we speak. Other locales get English."""
-
-    en: str
-    ru: str
-
-    def say(self, locale: str, **values: object) -> str:
-        return (self.ru if locale[:2].lower() == "ru" else self.en).format_map(values)
-
+__all__ = ["FAILURES", "Line", "Stopped"]
 
 FAILURES = {
     "model_unavailable": Line(

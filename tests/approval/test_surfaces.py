@@ -203,3 +203,26 @@ async def test_the_models_apply_meets_the_gate_and_takes_only_a_ref(talking):
     await chat.ask("Go", on_it("apply_change"), "It moved.", actor=ANN)
     assert "101.00 USD" in chat.result("apply_change").data["detail"]
     assert office.shop.calls == 0
+
+
+async def test_a_shopper_is_not_told_which_staff_decided_or_what_they_may_do(served):
+    feed = await served.site.call("GET", "/v1/changes/events", SAM)
+    await feed.content.readuntil(b"\n\n")
+    change = await served.stage(refund("a", 5), by=SAM)
+    await served.decide(change, "reject", by=staff("zebedee", "approve", "payroll"), reason="Worn")
+    told = [await served.site.get(path, SAM) for path in (f"/v1/changes/{change.id}", "/v1/changes")]
+    told.append(await post(served, change, "decline", SAM))
+    while b"rejected" not in (frame := await feed.content.readuntil(b"\n\n")):
+        pass
+    for answer in map(str, [*told, frame]):
+        assert "Worn" in answer and "zebedee" not in answer and "payroll" not in answer
+    assert (await served.site.get(f"/v1/changes/{change.id}", BOB))["closed_by"]["id"] == "zebedee"
+
+
+async def test_a_restock_tells_its_cost_only_to_those_who_may_see_costs_or_approve(served):
+    keeper = staff("kim", "stock")
+    change = await served.stage(restock(a=1), by=keeper)
+    for path in (f"/v1/changes/{change.id}", "/v1/changes"):
+        assert '"40.00"' not in json.dumps(await served.site.get(path, keeper))
+        for who in (staff("al", "approve"), staff("pat", "stock", "prices")):
+            assert '"40.00"' in json.dumps(await served.site.get(path, who))

@@ -120,3 +120,13 @@ async def test_finding_listings_is_strict_enough_to_reprice_what_it_finds(office
     assert await found(query="the") == []
     assert await found(max_stock=1, lacking="description") == ["Pizza oven", "Pocket knife"]
     assert (await office.use("find_listings", category="Boats"))["refused"] == "unknown_filter"
+
+
+async def test_staging_a_restock_does_not_show_costs_to_staff_who_may_not_see_them(office):
+    keeper = staff("stock")
+    (row,) = (await office.use("find_listings", keeper, query="dome"))["rows"]
+    told = await office.use("stage_stock_change", keeper, rules=[{"items": [row["ref"]], "add": 1}])
+    assert told["status"] == "pending"
+    assert "impact" not in told and not office.cards[0].get("impact")
+    assert "impact" not in str(await office.use("list_changes", keeper))
+    assert "impact" in str(await office.use("list_changes"))

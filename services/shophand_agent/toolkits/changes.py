@@ -13,6 +13,7 @@ from shophand.changes.client import ApprovalClient
 from shophand.changes.kind import Kind as ChangeKind
 from shophand.changes.kind import all_kinds
 from shophand.changes.ledger import Ledger
+from shophand.changes.views import seen_by
 from shophand.changes.wording import spell, status_text
 from shophand.events.changes import (
     MAX_REASON_CHARS,
@@ -68,6 +69,7 @@ async def stage(turn: ToolContext, kind: ChangeKind[R], request: R, reason: str 
 
 def change_result(turn: ToolContext, change: Change) -> Result:
     """The card for the person, and less than that for the model."""
+    change = seen_by(change, turn.actor)
     lines = [
         {"item": line.label, "field": line.field, "before": spell(line.before), "after": spell(line.after)}
         | {"refund": line.refund, "charge": line.charge}
@@ -84,7 +86,7 @@ def change_result(turn: ToolContext, change: Change) -> Result:
     return Result(
         data,
         note=_NEXT.get(change.status),
-        card=change_card(change, turn.actor, turn.refs.issue(CHANGE(change.id))),
+        card=change_card(change, turn.actor, turn.refs.issue(CHANGE(change.id)), turn.request.locale),
         slot=change.id,
         audit={"change": change.id, "kind": change.kind, "status": change.status},
     )

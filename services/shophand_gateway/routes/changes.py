@@ -10,6 +10,7 @@ from shophand.changes.client import NO_ANSWER, ApprovalClient
 from shophand.changes.decisions import Decision, Verdict, check_digest, sign
 from shophand.changes.kind import all_kinds
 from shophand.changes.ledger import ChangePage, Ledger
+from shophand.changes.views import seen_by
 from shophand.clock import Id, new_id
 from shophand.errors import Outage, Refusal
 from shophand.events.changes import MAX_REASON_CHARS, DecisionMade, UndoRequested
@@ -80,7 +81,7 @@ async def follow_changes(request: Request, context: Wired, who: Anyone) -> Respo
 @router.get("/{change}", response_model_exclude_none=True)
 async def show_change(context: Wired, who: Anyone, change: Id, brief: bool = False) -> Change:
     """A change with every line, or with `brief` the first ten."""
-    return await _ledger(context).get(who.shop, who.actor, change, brief=brief)
+    return seen_by(await _ledger(context).get(who.shop, who.actor, change, brief=brief), who.actor)
 
 
 @router.post("/{change}/approve", response_model_exclude_none=True)
@@ -119,7 +120,7 @@ async def undo_change(context: Wired, who: Staff, change: Id, body: WithReason) 
     """Stage the inverse of an applied change, and answer with that new change."""
     check_digest(await _ledger(context).get(who.shop, who.actor, change, brief=True), body.digest)
     undo = UndoRequested(shop=who.shop, actor=who.actor, call=new_id(), undoes=change, reason=body.reason)
-    return await _ask(context, undo)
+    return await _ask(context, who, undo)
 
 
 def _ledger(context: Context) -> Ledger:
@@ -132,13 +133,14 @@ async def _decide(context: Context, who: Identity, change: str, verdict: Verdict
     if (key := context.runtime.settings.approval.keys.get(UI)) is None:
         raise Refusal("no_signing_key", f"This gateway cannot sign decisions. Set approval.keys.{UI}.")
     decision = Decision(shop=who.shop, change=change, verdict=verdict, by=who.actor, **more)
-    return await _ask(context, sign(decision, UI, key))
+    return await _ask(context, who, sign(decision, UI, key))
 
 
-async def _ask(context: Context, request: DecisionMade | UndoRequested) -> Change:
+async def _ask(context: Context, who: Identity, request: DecisionMade | UndoRequested) -> Change:
     try:
-        return await ApprovalClient(context.runtime.bus, context.runtime.settings.approval).ask(request)
+        change = await ApprovalClient(context.runtime.bus, context.runtime.settings.approval).ask(request)
     except Refusal as refusal:
         if refusal.code == NO_ANSWER:
             raise Outage(refusal.message) from None
         raise
+    return seen_by(change, who.actor)

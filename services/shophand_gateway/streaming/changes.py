@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from shophand.bus import Message
 from shophand.changes.change import Change
 from shophand.changes.ledger import Ledger
+from shophand.changes.views import seen_by
 from shophand.errors import explain
 from shophand.events.base import Topic
 from shophand.events.changes import PENDING, RESOLVED
@@ -76,10 +77,10 @@ class ChangeFeed:
         except ValidationError as error:
             log.warning("skipped an unreadable event", topic=topic.name, reason=explain(error))
             return
-        frame = b"event: change\ndata: %b\n\n" % change.model_dump_json(exclude_none=True).encode()
         for follower in list(self._followers):
             if follower.who.shop == change.shop and self._ledger.shows(change, follower.who.actor):
-                follower.unread.append(frame)
+                seen = seen_by(change, follower.who.actor).model_dump_json(exclude_none=True)
+                follower.unread.append(b"event: change\ndata: %b\n\n" % seen.encode())
                 follower.wake()
                 if len(follower.unread) > _MAX_UNREAD:
                     self._followers.discard(follower)

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from shophand.backend.changes import Line, Value
 from shophand.cards.base import Card
 from shophand.changes.change import WAITING, Change, Status
-from shophand.changes.wording import describe, status_text
+from shophand.changes.wording import describe, overlap_text, status_text
 from shophand.events.base import Payload
 from shophand.fencing import clean
 from shophand.identity import Actor
@@ -53,15 +53,16 @@ class ChangeCard(Card):
     """What this person can do, by `POST /v1/changes/{change}/{action}` with the digest."""
 
 
-def change_card(change: Change, viewer: Actor | None = None, ref: str = "") -> ChangeCard:
+def change_card(change: Change, viewer: Actor | None = None, ref: str = "", locale: str = "en") -> ChangeCard:
     """With as many lines as this copy of the change has."""
     actions: list[Action] = []
+    to_shopper = viewer is not None and viewer.role == "shopper"
     if viewer and change.awaits(viewer):
-        actions = ["confirm", "decline"] if viewer.role == "shopper" else ["approve", "reject"]
+        actions = ["confirm", "decline"] if to_shopper else ["approve", "reject"]
     # The status already tells of the first line that went wrong.
     warnings = [clean(describe(result), 500) for result in change.results[bool(change.problem) :]]
     if change.conflicts and change.status in WAITING:
-        warnings.append("Another unfinished change touched the same field when this one was staged.")
+        warnings.append(overlap_text(locale, to_shopper=to_shopper))
     return ChangeCard(
         ref=ref,
         change=change.id,
@@ -70,7 +71,7 @@ def change_card(change: Change, viewer: Actor | None = None, ref: str = "") -> C
         change_kind=change.kind,
         title=clean(change.title, 200),
         status=change.status,
-        status_text=clean(status_text(change), 1200),
+        status_text=clean(status_text(change, locale, to_shopper=to_shopper), 1200),
         reason=clean(change.reason) or None,
         note=change.note and clean(change.note),
         lines=[_card_line(line) for line in change.lines],

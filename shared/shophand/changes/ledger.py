@@ -6,6 +6,7 @@ from typing import get_args
 from shophand.bus.outbox import OUTBOX_INDEX
 from shophand.changes.change import BRIEF_LINES, Change, Status
 from shophand.changes.kind import all_kinds
+from shophand.changes.views import seen_by
 from shophand.errors import Refusal
 from shophand.events.base import Payload
 from shophand.identity import Actor
@@ -60,7 +61,7 @@ class Ledger:
         return Change.model_validate(found) if found else None
 
     async def get(self, shop: str, actor: Actor, change: str, *, brief: bool = False) -> Change:
-        """Raises `not_found`, also for a change that this person may not see."""
+        """Raises `not_found`, also for a change that this person may not see. Show it through `seen_by`."""
         found = await self.record(shop, change, brief=brief)
         if found is None or not self.shows(found, actor):
             raise not_found()
@@ -84,7 +85,7 @@ class Ledger:
         after: str | None = None,
         limit: int = 25,
     ) -> ChangePage:
-        """The changes that `shows` lets this person see."""
+        """The changes that `shows` lets this person see, as `seen_by` them."""
         kinds = list(all_kinds()) if actor.role == "shopper" else self._kinds_for(shop, actor)
         where: Document = {"kind": {"$in": [name for name in kinds if kind in (None, name)]}}
         if actor.role == "staff" and actor.seller is not None:
@@ -100,7 +101,7 @@ class Ledger:
             where, projection=_BRIEF, sort=[("position", -1)], limit=limit + 1
         )
         return ChangePage(
-            changes=[Change.model_validate(document) for document in found[:limit]],
+            changes=[seen_by(Change.model_validate(document), actor) for document in found[:limit]],
             next=found[limit - 1]["position"] if len(found) > limit else None,
         )
 
