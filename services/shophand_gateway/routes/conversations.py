@@ -51,6 +51,11 @@ class ConversationList(Payload):
     """Most recently active first."""
 
 
+def for_its_owner(head: Conversation) -> Conversation:
+    """The hand-off's summary is written for staff, and it names who has the conversation."""
+    return head.model_copy(update={"handoff": None})
+
+
 @router.get("")
 async def list_conversations(
     context: Wired,
@@ -62,7 +67,7 @@ async def list_conversations(
     records = Conversations(context.runtime.store, who.shop)
     people = {who.actor.person, f"guest:{who.actor.former_guest}"}
     found = [
-        conversation
+        for_its_owner(conversation)
         for person in filter(who.actor.owns, people)
         for conversation in await records.recent(person, before=before, limit=limit)
     ]
@@ -76,7 +81,7 @@ async def read_conversation(
     """The last turns as they are stored. Text that is still streaming is not among them."""
     head = await own(context, who, conversation)
     turns = await Relay(context, who, conversation).history(last)
-    return History(conversation=head, turns=[Turn.of(turn) for turn in turns])
+    return History(conversation=for_its_owner(head), turns=[Turn.of(turn) for turn in turns])
 
 
 @router.get("/{conversation}/events", **STREAMS)

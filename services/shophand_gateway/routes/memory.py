@@ -124,7 +124,9 @@ async def _histories(context: Context, who: Identity) -> list[conversations.Hist
     for person in (who.actor.person, *await former_guests(store, who.shop, who.actor)):
         for head in await records.recent(person, limit=0):
             turns = [conversations.Turn.of(turn) for turn in await records.turns(head.id)]
-            histories.append(conversations.History(conversation=head, turns=turns))
+            histories.append(
+                conversations.History(conversation=conversations.for_its_owner(head), turns=turns)
+            )
     return histories
 
 

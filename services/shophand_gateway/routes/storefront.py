@@ -79,6 +79,7 @@ async def add_cart_line(
     context: Wired, who: Shopper, addition: Addition, key: Annotated[Id, Header(alias="Idempotency-Key")]
 ) -> CartEdited:
     """Add to the cart under the usual caps, once for each key. The answer is the cart as read back."""
+    context.runtime.switches.of(who.shop).check_writes()
     edit = EditCart(mode="add", **dict(addition))
     return await _call(context, who, CartEditing.edit, edit, derived_id(who.shop, who.actor.person, key))
 
