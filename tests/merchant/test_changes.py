@@ -124,7 +124,9 @@ async def test_a_promotion_and_a_coupon_change_what_a_shopper_pays_until_they_en
     await office.use("set_coupon", ANN, code="friend10")
     for row in (await office.use("list_promotions"))["rows"]:
         await office.carry_out(await office.stage("stage_promotion_end", promotion=row["ref"]))
-    assert (await office.use("get_cart", ANN))["total"] == "200.00 USD"
+    cart = await office.use("present_cart", ANN)
+    assert (cart["total"], cart.get("coupons")) == ("200.00 USD", None)
+    assert "FRIEND10 is no longer valid" in office.cards[0]["note"]
 
 
 async def test_a_code_is_used_by_one_promotion_and_not_before_it_starts(office):

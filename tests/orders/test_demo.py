@@ -2,11 +2,14 @@
 
 import asyncio
 import re
+from datetime import timedelta
 from typing import get_args
 
 import pytest
 import pytest_asyncio
 
+from shophand.backend.contract import Caller
+from shophand.backend.orders import OrderIds
 from shophand.clock import new_id
 from shophand.identity import Actor
 from shophand_adapters.builtin.demo import DEMO_DATA
@@ -14,6 +17,9 @@ from shophand_adapters.builtin.demo.catalog import read_listings
 from shophand_adapters.builtin.demo.shopper import DEMO_SHOPPER
 from shophand_adapters.builtin.listings import load_catalog
 from shophand_adapters.builtin.order import OrderStatus
+from shophand_adapters.builtin.order_rules import OrderRules
+from shophand_adapters.builtin.parts import PerShop
+from shophand_adapters.builtin.parts.order_changes import BuiltinOrderChanges
 from shophand_adapters.builtin.shelf import open_shelf
 from shophand_evals.standin.demo import Demo
 from tests.orders.counter import enrol, open_counter
@@ -107,3 +113,12 @@ async def test_a_shopper_stages_and_confirms_from_the_terminal(counter, tmp_path
         assert "Applied." in await run(*re.search(r"shophand (changes confirm \S+)", staged)[1].split())
         shown = await run("ask", "track order 105")
     assert re.search(r"(?s)Order #105: Return requested.*TP10540731US.*Refund due.*159\.00 USD", shown)
+
+
+async def test_the_demo_takes_returns_for_as_long_as_its_policy_says(counter):
+    changes = BuiltinOrderChanges(counter.shop.store, PerShop(OrderRules(), {}))
+    allowed = await changes.allowed(Caller(shop=counter.shop.id, actor=DEMO), OrderIds(ids=["demo-105"]))
+    days = int(re.search(r"within (\d+) days", (DEMO_DATA / "policies/returns.md").read_text())[1])
+    _, orders = await counter.stored("demo")
+    delivered = orders["#105"].fulfilments[0].delivered_at.date()
+    assert allowed.orders["demo-105"].return_by == delivered + timedelta(days)

@@ -117,8 +117,8 @@ class Quote:
 
 async def quote(store: Store, caller: Caller, basket: Basket) -> Quote:
     """A basket at today's prices and stock. A sold-out or withdrawn line stays, and is not in the total."""
-    if not basket.lines:
-        return Quote(Cart(version=basket.version, coupons=basket.coupons), [], [])
+    if not basket.lines and not basket.coupons:
+        return Quote(Cart(version=basket.version), [], [])
     shelf = await open_shelf(store, caller.shop)
     listings, prices = await asyncio.gather(
         shelf.get(line.product_id for line in basket.lines), prices_for(shelf, caller)
@@ -157,11 +157,13 @@ def _changes(stored: StoredLine, line: CartLine, obtainable: int | None) -> list
 def _totalled(basket: Basket, shown: list[CartLine], buyable: list[PricedLine], prices: Prices) -> Cart:
     discount = prices.off_cart(buyable, basket.coupons)
     sold_out = "Sold-out items are not in the total." if len(buyable) < len(shown) else None
+    coupons = prices.valid(basket.coupons)
+    lapsed = [f"The code {code} is no longer valid." for code in basket.coupons if code not in coupons]
     return Cart(
         lines=shown,
         discount=discount if discount.amount else None,
-        coupons=basket.coupons,
-        total=prices.subtotal(buyable) - discount,
-        note=" ".join(filter(None, [basket.notice, sold_out])) or None,
+        coupons=coupons,
+        total=prices.subtotal(buyable) - discount if shown else None,
+        note=" ".join(filter(None, [basket.notice, sold_out, *lapsed])) or None,
         version=basket.version,
     )

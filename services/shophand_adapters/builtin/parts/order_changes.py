@@ -36,6 +36,8 @@ from shophand_adapters.calls import settings_of
 
 R = TypeVar("R", bound=OrderRequest)
 Rule = Callable[[Draft, R], Preview]
+DEMO_RETURN_DAYS = 30
+"""As the demo's returns policy says."""
 
 
 class BuiltinOrderChanges(OrderChanges):
@@ -44,8 +46,8 @@ class BuiltinOrderChanges(OrderChanges):
         self._rules = rules
 
     async def allowed(self, caller: Caller, wanted: OrderIds) -> AllowedByOrder:
-        orders = await own_orders(await open_orders(self._store, caller.shop), caller, wanted.ids)
-        rules = self._rules.of(caller.shop)
+        book = await open_orders(self._store, caller.shop)
+        orders, rules = await own_orders(book, caller, wanted.ids), self._rules_of(caller, book)
         return AllowedByOrder(
             orders={order.id: rules.allowed(order, _local_time(caller)) for order in orders}
         )
@@ -86,6 +88,12 @@ class BuiltinOrderChanges(OrderChanges):
     async def request_exchange(self, caller: Caller, approved: Approved[SwapItems]) -> Written:
         return await self._write(caller, Draft.request_exchange, approved)
 
+    def _rules_of(self, caller: Caller, book: OrderBook) -> OrderRules:
+        rules = self._rules.of(caller.shop)
+        if book.name == book_name(demo=True) and rules.return_days is None:
+            return rules.model_copy(update={"return_days": DEMO_RETURN_DAYS})
+        return rules
+
     async def _preview(self, caller: Caller, rule: Rule[R], request: R) -> Preview:
         shelf = await open_shelf(self._store, caller.shop)
         book = OrderBook(self._store, caller.shop, book_name(demo=shelf.demo))
@@ -114,7 +122,7 @@ class BuiltinOrderChanges(OrderChanges):
         return Draft(
             order=order,
             profile=await read_profile(book, order.customer_id) or Profile(),
-            rules=self._rules.of(caller.shop),
+            rules=self._rules_of(caller, book),
             now=_local_time(caller),
             prices=await prices_for(shelf, caller),
             listings=await shelf.get({line.product_id for line in order.lines}),

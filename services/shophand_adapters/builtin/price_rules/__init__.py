@@ -43,6 +43,10 @@ class Discounts:
         """A coupon or a basket offer: the amount to take off the sum of the lines."""
         return None
 
+    def accepts(self, coupon: str) -> bool:
+        """Whether this code is valid now. A cart lists only those that some rule accepts."""
+        return False
+
 
 @dataclass(frozen=True)
 class PriceRule:
@@ -77,6 +81,9 @@ class Prices:
         amounts = [discounts.off_cart(lines, coupons) for discounts in self.discounts]
         granted = Money.total((amount for amount in amounts if amount and amount.amount > 0), self.currency)
         return min(granted, self.subtotal(lines))
+
+    def valid(self, coupons: Sequence[str]) -> list[str]:
+        return [code for code in coupons if any(discounts.accepts(code) for discounts in self.discounts)]
 
     def product(self, listing: Listing) -> Product:
         """What a shopper sees of a listing that is offered."""

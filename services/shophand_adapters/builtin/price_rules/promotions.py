@@ -24,6 +24,9 @@ class _Running(Discounts):
                 minor = minor * int(10_000 - deal.percent_off * 100) // 10_000
         return minor
 
+    def accepts(self, coupon: str) -> bool:
+        return any(deal.code == coupon for deal in self.deals)
+
     def off_cart(self, lines: Sequence[PricedLine], coupons: Sequence[str]) -> Money | None:
         deal = next((deal for deal in self.deals if deal.code and deal.code in coupons), None)
         if deal is None or not lines:
