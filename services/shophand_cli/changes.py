@@ -76,7 +76,7 @@ class Inbox:
         if self._as_json:
             json_line(change)
             return
-        out.print(draw(change_card(change).model_dump(mode="json")))
+        out.print(draw(change_card(change).model_dump(mode="json")), crop=False)
         facts = {
             "Id": change.id,
             "Digest": change.digest,

@@ -24,6 +24,13 @@ def plain(value: object, style: str = "") -> Text:
     return Text("" if value is None else visible(str(value)), style)
 
 
+def unbroken(value: object, style: str = "") -> Text:
+    """A command or a link, which must stay one line to be copied. Print it with `crop=False`."""
+    text = plain(value, style)
+    text.no_wrap, text.overflow = True, "ignore"
+    return text
+
+
 def say(value: object, style: str = "") -> None:
     """A line of the command's result, on standard output."""
     out.print(plain(value, style), soft_wrap=True)

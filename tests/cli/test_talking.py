@@ -64,3 +64,21 @@ async def test_events_are_read_whole_however_the_bytes_are_cut(texts, size):
     assert [event async for event in server_sent(chunks())] == [
         (f"1.{n}", {"t": t}) for n, t in enumerate(texts)
     ]
+
+
+def test_a_command_or_a_link_stays_on_one_line_however_long():
+    def whole(part, **card):
+        content = {"card": card, "complete": True}
+        return {"type": "ACTIVITY_SNAPSHOT", "messageId": f"t/{part}", "content": content}
+
+    person, link = "shopper:" + "a" * 90, "https://shop.example/pay?" + "item=1&" * 20
+    about = dict.fromkeys(("ref", "digest", "change_kind", "title", "status_text"), "x")
+    about |= {"change": "chg_1", "revision": 0, "status": "pending", "lines": []}
+    lines = shown(
+        whole(1, kind="change", **about, viewer=person, actions=["confirm"]),
+        whole(2, kind="checkout", cart={"lines": []}, url=link),
+        whole(3, kind="checkout", cart={"lines": []}, url="/checkout"),
+    )
+    assert f"To confirm it: shophand changes confirm chg_1 --as {person}" in lines
+    assert f"Check out: {link}" in lines
+    assert "Check out on the shop's own site, at /checkout" in lines

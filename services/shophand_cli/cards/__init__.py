@@ -1,6 +1,6 @@
 """Cards as terminal tables. A family of cards is one module here, whose functions are marked `@draws`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from rich.console import Group, RenderableType
 from rich.padding import Padding
+from rich.text import Text
 
 from shophand.cards import Card
 from shophand.packs import provided
@@ -34,7 +35,16 @@ def draw(card: Mapping[str, Any]) -> RenderableType:
     if drawing := _drawings().get(str(card.get("kind"))):
         with suppress(ValidationError):
             parts = drawing.draw(drawing.card.model_validate(card))
-    return Padding(Group(*parts), (0, 0, 0, 2), expand=False)
+    return Group(*_indented(parts))
+
+
+def _indented(parts: Iterable[RenderableType]) -> Iterator[RenderableType]:
+    for part in parts:
+        if isinstance(part, Text) and part.overflow == "ignore":  # Padding would cut it at the edge.
+            part.pad_left(2)
+            yield part
+        else:
+            yield Padding(part, (0, 0, 0, 2), expand=False)
 
 
 @cache

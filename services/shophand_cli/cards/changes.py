@@ -7,7 +7,7 @@ from rich.console import RenderableType
 
 from shophand.cards.changes import ChangeCard
 from shophand_cli.cards import draws
-from shophand_cli.terminal import plain, table
+from shophand_cli.terminal import plain, table, unbroken
 
 
 @draws(ChangeCard)
@@ -20,7 +20,7 @@ def change(card: ChangeCard) -> Iterator[RenderableType]:
     person = ["--as", card.viewer] if card.viewer else []
     if card.more_lines:
         showing = shlex.join(["show", card.change, *person])
-        yield plain(f"{card.more_lines:,} more lines: shophand changes {showing}", "dim")
+        yield unbroken(f"{card.more_lines:,} more lines: shophand changes {showing}", "dim")
     for label, value in (("Impact", card.impact), ("Reason", card.reason), ("Note", card.note)):
         if value:
             yield plain(f"{label}: {value}")
@@ -29,4 +29,4 @@ def change(card: ChangeCard) -> Iterator[RenderableType]:
     yield plain(card.status_text, "green" if card.status == "applied" else "yellow")
     if card.actions:
         deciding = shlex.join([card.actions[0], card.change, *person])
-        yield plain(f"To {card.actions[0]} it: shophand changes {deciding}", "dim")
+        yield unbroken(f"To {card.actions[0]} it: shophand changes {deciding}", "dim")

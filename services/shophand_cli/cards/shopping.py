@@ -7,7 +7,7 @@ from rich.text import Text
 
 from shophand.cards import CartCard, CheckoutCard, ComparisonCard, ProductsCard, ProductTile, RepliesCard
 from shophand_cli.cards import draws
-from shophand_cli.terminal import plain, table
+from shophand_cli.terminal import plain, table, unbroken
 
 
 @draws(ProductsCard)
@@ -60,7 +60,8 @@ def checkout(card: CheckoutCard) -> Iterator[RenderableType]:
     for change in card.changes:
         yield plain(f"! {change}", "yellow")
     if card.url:
-        yield plain(f"Check out: {card.url}", "bold")
+        where = f"Check out on the shop's own site, at {card.url}" if card.url.startswith("/") else None
+        yield unbroken(where or f"Check out: {card.url}", "bold")
 
 
 @draws(RepliesCard)

@@ -102,7 +102,7 @@ class View:
         if self._printed.get(part) != content:
             self._printed[part] = content
             self._end_line()
-            self._console.print(Group(plain(""), draw(content["card"]), plain("")))
+            self._console.print(Group(plain(""), draw(content["card"]), plain("")), crop=False)
 
     def _end_line(self) -> None:
         if self._mid_line:
