@@ -1,9 +1,12 @@
 """Erases a person from the ledger. Amounts, targets, times and digests stay, under an alias."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from shophand.changes.change import WAITING, Change
+from shophand.changes.decisions import verify
 from shophand.changes.ledger import CHANGES
 from shophand.erasure import Erasure, join
 from shophand.erasure.changes import ERASED, until_written, without_details
@@ -44,16 +47,16 @@ class Eraser:
                 await self._erase_from(change["shop"], person, change["_id"])
 
     def guarding(self, handle: Handler) -> Handler:
-        """A change that was asked for before an erasure is not staged after it."""
+        """What a person asked for or decided before their erasure is not done after it."""
 
         async def guarded(event: AnyChangeRequest | DecisionMade) -> None:
-            if not isinstance(event, NewChangeRequest):
+            if (origin := self._origin(event)) is None:
                 return await handle(event)
-            shop, person, change = event.shop, event.actor.person, event.change
+            shop, change, (person, time) = event.shop, event.change, origin
             if not await self._erasure.guard(
                 shop,
                 person,
-                event.time,
+                time,
                 lambda: handle(event),
                 lambda: self._erase_from(shop, person, change),
             ):
@@ -61,6 +64,14 @@ class Eraser:
             return None
 
         return guarded
+
+    def _origin(self, event: AnyChangeRequest | DecisionMade) -> tuple[str, datetime] | None:
+        """The person whom it would write into the ledger, and when they acted."""
+        if isinstance(event, DecisionMade):
+            with suppress(Refusal):  # Its handler refuses it too, and says why.
+                decision, _ = verify(event, self._desk.settings.keys_for(event.shop))
+                return decision.by.person, decision.at
+        return (event.actor.person, event.time) if isinstance(event, NewChangeRequest) else None
 
     async def _erase(self, shop: str, person: str) -> None:
         role, _, name = person.partition(":")

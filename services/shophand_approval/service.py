@@ -43,7 +43,7 @@ async def start(runtime: Runtime, routes: Routes, *, clock: Clock = now) -> Desk
     await eraser.join()
     answer = eraser.guarding(partial(_answer, desk))
     bus.subscribe(Subscription(CHANGE_REQUESTS, GROUP, answer, max_in_flight=_MAX_IN_FLIGHT))
-    bus.subscribe(Subscription(DECISIONS, GROUP, partial(_answer, desk), max_in_flight=_MAX_IN_FLIGHT))
+    bus.subscribe(Subscription(DECISIONS, GROUP, answer, max_in_flight=_MAX_IN_FLIGHT))
     bus.subscribe(Subscription(RESULTS, GROUP, partial(_collect, desk), max_in_flight=_MAX_IN_FLIGHT))
     sweeper = Sweeper(desk)
     runtime.resources.push_async_callback(sweeper.stop)

@@ -318,6 +318,18 @@ async def test_an_erased_approver_is_unnamed_and_their_pending_yes_no_longer_cou
     assert (waiting.status, again.status, again.approvals) == ("approved", "pending", [])
 
 
+async def test_a_decision_signed_before_an_erasure_does_not_bring_the_approver_back(settings):
+    async with open_office(settings) as office:
+        change = await office.stage(prices(a=95))
+        in_flight = office.decision(change, by=BOB, apply=True)
+        await erase(office.runtime, BOB)
+        with pytest.raises(Refusal, match="erased"):
+            await office.ask(in_flight)
+        after = await office.read(change)
+        assert (after.status, after.approvals) == ("pending", [])
+        assert (await office.carry_out(change, BOB)).status == "applied"
+
+
 async def test_a_refund_in_doubt_stays_whole_until_staff_settle_it(settings, holding, monkeypatch):
     install_refunds(monkeypatch.setitem)
     async with open_office(settings, sweep_every=0.1) as office:
