@@ -5,12 +5,16 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
+from shophand.errors import Refusal
 from shophand.events.audit import AuditEntry, Usage
+from shophand.events.conversation import MessageSent
 from shophand.model import ModelFailure, account, cost_of
 from shophand.model.failures import Remedy
 from shophand.model.observing import ObservedCall
+from shophand.spending import Reservation
 from shophand.telemetry import log
 from shophand_agent.executor import Executor
 from shophand_agent.history import entry, estimate_tokens, request_body
@@ -45,6 +49,8 @@ class Asking:
     screen: Screen
     interrupts: Interrupts
     compact: Callable[[], Awaitable[None]] | None = None
+    payer: Transcript | None = None
+    """For a delegate, the conversation whose cap its calls count against."""
 
     @property
     def transcript(self) -> Transcript:
@@ -98,9 +104,8 @@ class Asking:
         settings, model = context.runtime.settings, self._model
         worst = Usage(cache_write=history_tokens(transcript, self.release), output=max_tokens)
         worst_cost = cost_of(settings.model, model, worst)
-        if transcript.cost + worst_cost > settings.agent.spending.conversation:
-            raise Stopped("conversation_cap")
-        reservation = await self.workshop.spending.reserve(context.request, worst_cost)
+        payer = self.payer or transcript
+        reservation = await self._reserve(payer, worst_cost)
         message = Message(Round(self.executor, self.screen), self.screen)
         began, outcome = time.monotonic(), "interrupted"
         observed = ObservedCall(settings.model.provider, model)
@@ -121,7 +126,7 @@ class Asking:
                 usage.output = max(usage.output, message.written_tokens())
             cost = account(settings.model, model, usage)
             reservation.settle(cost)
-            transcript.spend(cost)
+            payer.spend(cost - worst_cost)
             if outcome == "ok":
                 transcript.note({"cached": len(transcript.entries), "tokens": usage.prompt})
             ms = round((time.monotonic() - began) * 1000, 1)
@@ -129,6 +134,21 @@ class Asking:
                 AuditEntry(kind="model_call", name=model, outcome=outcome, ms=ms, usage=usage, cost=cost)
             )
             observed.end(usage, outcome)
+
+    async def _reserve(self, payer: Transcript, worst_cost: Decimal) -> Reservation:
+        """The conversation pays the worst case first, so that delegates running at once cannot pass its cap."""
+        request = self.executor.context.request
+        if payer.cost + worst_cost > self.workshop.runtime.settings.agent.spending.conversation:
+            raise Stopped("conversation_cap")
+        payer.spend(worst_cost)
+        address = request.address if isinstance(request, MessageSent) else None
+        try:
+            return await self.workshop.spending.reserve(request.shop, request.actor, worst_cost, address)
+        except BaseException as error:
+            payer.spend(-worst_cost)
+            if isinstance(error, Refusal):
+                raise Stopped(error.code) from None
+            raise
 
     def _body(self, max_tokens: int, with_tools: bool) -> bytes:
         options: dict[str, Any] = {

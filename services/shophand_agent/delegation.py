@@ -79,12 +79,12 @@ async def run_delegate(
     await own.claim(turn.request.id, "")
     own.open_segment("delegate", release=release.id, model=release.choice.name)
     own.refs.restore({ref.text: list(ref.ids) for ref in about})
-    own.spend(spent_before := parent.transcript.cost)
     subjects = f"\nAbout: {', '.join(ref.text for ref in about)}" if about else ""
     own.append(entry("user", [text_block(clean(task) + subjects), turn.situation()], opens_turn=True))
     context = replace(turn, refs=own.refs, notes=own.notes, tools=frozenset(tools), delegate=None)
     quiet = _ProgressOnly(workshop, turn, screen)
-    asking = Asking(workshop, release, Executor(context, tools, own), quiet, Interrupts(budget.seconds))
+    executor, interrupts = Executor(context, tools, own), Interrupts(budget.seconds)
+    asking = Asking(workshop, release, executor, quiet, interrupts, payer=parent.transcript)
     try:
         await loop.converse(asking, budget.rounds, budget.tokens)
     except Stopped as stop:
@@ -93,7 +93,6 @@ async def run_delegate(
         ) from None
     finally:
         await own.save(quiet.take_parts())
-        parent.transcript.spend(own.cost - spent_before)
         for audited in own.open_turn.audit if own.open_turn else ():
             parent.transcript.audit(
                 audited.model_copy(update={"details": audited.details | {"delegate": delegate.name}})

@@ -10,12 +10,12 @@ from shophand.events.conversation import CONTROL, TURNS
 from shophand.model import ModelClient
 from shophand.runtime import Runtime
 from shophand.settings.shops import DEFAULT_PACKS
+from shophand.spending import open_spending
 from shophand_agent.agent import CANCEL_MEMORY_SECONDS, Agent
 from shophand_agent.erasure import ErasableRecords, Eraser
 from shophand_agent.profiles import build_profiles, toolkits_of
 from shophand_agent.records import TURNED_AWAY
 from shophand_agent.releases import RELEASES, Releases
-from shophand_agent.spending import SPENDING, Spending
 from shophand_agent.tools import Toolkit
 from shophand_agent.workshop import Workshop
 
@@ -30,14 +30,12 @@ async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | 
     profiles = build_profiles(settings, routes, toolkits)
     client = ModelClient(settings.model)
     runtime.resources.push_async_callback(client.close)
-    await store.prepare(CONVERSATIONS, STEPS, TURNED_AWAY, RELEASES, SPENDING)
+    await store.prepare(CONVERSATIONS, STEPS, TURNED_AWAY, RELEASES)
     releases, started = Releases(store), now()
     for (shop, _), profile in profiles.items():
         await releases.deploy(shop, profile.release, started)
 
-    spending, records = Spending(store, settings.agent.spending), ErasableRecords(store)
-    runtime.resources.push_async_callback(spending.give_back)
-    runtime.every(30, lambda: spending.give_back(idle_seconds=60))
+    spending, records = await open_spending(runtime), ErasableRecords(store)
     runtime.every(3600, lambda: records.expire(settings.agent.retention_days))
 
     agent = Agent(

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from shophand.backend.client import BackendClient
 from shophand.model import ModelClient
 from shophand.runtime import Runtime
+from shophand.spending import Spending
 from shophand_agent.profiles import Profile
 from shophand_agent.releases import Releases
-from shophand_agent.spending import Spending
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,10 @@ from shophand.events.audit import AUDIT, Audited, AuditEntry, Usage
 from shophand.events.conversation import TurnFinished
 from shophand.fencing import clean, fence
 from shophand.memory.facts import Fact
-from shophand.model import ModelClient, ModelFailure, account, usage_of
+from shophand.model import ModelClient, ModelFailure, account, cost_of, usage_of
 from shophand.model.observing import ObservedCall
 from shophand.runtime import Runtime
+from shophand.spending import Spending
 from shophand.words import stems
 
 TRIES = 2
@@ -48,9 +49,10 @@ class _Answer(BaseModel):
 
 
 class Extractor:
-    def __init__(self, runtime: Runtime, client: ModelClient) -> None:
+    def __init__(self, runtime: Runtime, client: ModelClient, spending: Spending) -> None:
         self._runtime = runtime
         self._client = client
+        self._spending = spending
         settings, choice = runtime.settings.memory, runtime.settings.model.memory
         kept = {name: category.about for name, category in settings.categories.items() if category.days}
         system = Template(Path(__file__).with_suffix(".md").read_text(encoding="utf-8")).substitute(
@@ -65,7 +67,7 @@ class Extractor:
         }
 
     async def propose(self, turns: Sequence[TurnFinished], known: Collection[Fact]) -> list[Proposal]:
-        """Raises `Outage` while the model is away, and `Poison` if it gives no usable answer."""
+        """Raises `Outage` while the model is away, `Poison` for no usable answer, and `Refusal` at a cap."""
         material = {
             "known": [_tell(fact) for fact in _closest(known, turns)],
             "turns": [await self._retell(number, turn) for number, turn in enumerate(turns, 1)],
@@ -73,8 +75,9 @@ class Extractor:
         messages = [{"role": "user", "content": fence(orjson.dumps(material).decode())}]
         for _ in range(TRIES):
             began = time.monotonic()
-            observed = ObservedCall(self._runtime.settings.model.provider, str(self._request["model"]))
-            message = await self._call(self._request | {"messages": messages}, observed)
+            message, observed = await self._call_within_caps(
+                turns[-1], self._request | {"messages": messages}
+            )
             proposals = _proposals_in(message)
             outcome = "malformed" if proposals is None else "ok"
             observed.end(usage_of(message.get("usage") or {}), outcome)
@@ -100,6 +103,21 @@ class Extractor:
             if it.id == turn.turn:
                 return "\n".join(part.text for part in before.parts if part.text)
         return ""
+
+    async def _call_within_caps(
+        self, turn: TurnFinished, request: dict[str, Any]
+    ) -> tuple[dict[str, Any], ObservedCall]:
+        settings, used = self._runtime.settings.model, Usage()
+        worst = Usage(cache_write=len(orjson.dumps(request)) // 3, output=settings.memory.max_tokens)
+        model = settings.memory.name
+        reservation = await self._spending.reserve(turn.shop, turn.actor, cost_of(settings, model, worst))
+        observed = ObservedCall(settings.provider, model)
+        try:
+            message = await self._call(request, observed)
+            used = usage_of(message.get("usage") or {})
+            return message, observed
+        finally:
+            reservation.settle(cost_of(settings, model, used))
 
     async def _call(self, request: dict[str, Any], observed: ObservedCall) -> dict[str, Any]:
         try:

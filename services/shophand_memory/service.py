@@ -15,6 +15,7 @@ from shophand.events.memory import MEMORY_REQUESTS
 from shophand.memory.facts import FACTS
 from shophand.model import ModelClient
 from shophand.runtime import Runtime
+from shophand.spending import open_spending
 from shophand_memory import requests
 from shophand_memory.extractor import Extractor
 from shophand_memory.shelves import MARKS, Shelves, erase
@@ -30,7 +31,7 @@ async def start(runtime: Runtime, routes: Routes) -> None:
     await runtime.store.prepare(FACTS, MARKS)
     erasure = await join(runtime, GROUP, partial(erase, runtime))
     shelves = Shelves(runtime, erasure)
-    worker = Worker(runtime, Extractor(runtime, client), shelves, erasure)
+    worker = Worker(runtime, Extractor(runtime, client, await open_spending(runtime)), shelves, erasure)
     runtime.resources.push_async_callback(_finish, runtime, worker)
     bus.subscribe(Subscription(MEMORY_REQUESTS, GROUP, partial(requests.answer, runtime, shelves)))
     # The worker orders a person's turns itself, so that it can take several at once.

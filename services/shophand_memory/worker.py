@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from shophand import metrics
 from shophand.clock import derived_id
 from shophand.erasure import Erasure
-from shophand.errors import Poison
+from shophand.errors import Poison, Refusal
 from shophand.events.audit import AUDIT, Audited, AuditEntry
 from shophand.events.conversation import TurnFinished
 from shophand.runtime import Runtime
@@ -83,7 +83,12 @@ class Worker:
         }
         if not fresh:
             return
-        proposed = await self._extractor.propose(list(fresh.values()), seen.book.facts.values())
+        try:
+            proposed = await self._extractor.propose(list(fresh.values()), seen.book.facts.values())
+        except Refusal as capped:  # Waiting for midnight, one person's turns would hold up everyone's.
+            skipped = AuditEntry(kind="memory", name="extract", outcome=capped.code)
+            await self._runtime.bus.publish(AUDIT, Audited(shop=shop, entries=[skipped]))
+            return
 
         def take(desk: Desk) -> list[str]:
             outcomes = []

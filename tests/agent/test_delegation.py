@@ -92,3 +92,17 @@ async def test_a_delegate_that_times_out_says_what_to_do_next(settings, model):
         assert (await shop.ask("gloves")).text == "Unsure."
     assert shop.result("research").data["refused"] == "timed_out"
     assert "your own tools" in shop.result("research").text
+
+
+async def test_delegates_that_run_at_once_share_the_conversations_cap(settings, model):
+    def ten_at_once(prompt):
+        asked = {"question": "Do they run small?", "products": [ref(prompt, "gloves")]}
+        return Reply(*(Call("research", asked) for _ in range(10)))
+
+    model.driver = both(ByRound(search(), ten_at_once, "Unsure."), lambda _: Reply(Wait(asyncio.Event())))
+    # Each call may write 4,096 tokens, which cost four cents.
+    limits = {"spending": {"conversation": "0.20"}, "delegates": {"seconds": 1}}
+    async with open_shop(settings.changed(agent=limits), model, listings=stock()) as shop:
+        assert (await shop.ask("gloves")).text == "Unsure."
+    refusals = [result.data["refused"] for result in model.prompts[-1].results[-10:]]
+    assert 6 <= refusals.count("conversation_cap") < 10

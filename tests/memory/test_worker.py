@@ -1,6 +1,7 @@
 """The worker on a real bus and store, through the real SDK."""
 
 import asyncio
+import math
 
 import pytest
 
@@ -9,6 +10,7 @@ from shophand.events.conversation import FINISHED
 from shophand.events.dead_letters import DEAD_LETTERS
 from shophand.events.memory import ConsentChanged, CorrectionRequested, ForgettingRequested
 from shophand.identity import Actor
+from shophand.store import Table
 from shophand_evals.standin import Demo, HttpError, Reply
 from tests.memory.harness import (
     BOB,
@@ -183,3 +185,14 @@ async def test_two_processes_that_take_one_turn_store_it_once(settings, model):
         model.driver.go.set()
         await both
         assert await one.values() == ["allergic to milk", "allergic to peanuts"]
+
+
+async def test_an_extraction_counts_against_the_spending_caps_and_does_not_pass_one(settings, model):
+    async with alone(settings, model) as memory:
+        await memory.hear(finished("I am allergic to peanuts"))
+    async with alone(settings.changed(agent={"spending": {"shopper": 0}}), model) as capped:
+        drawn = [counter["drawn"] for counter in await capped.store.of(Table("spending"), "demo").find({})]
+        await capped.pass_over(finished("I am allergic to shellfish"))
+    assert drawn == [math.ceil(memory.audit[0].cost * 1_000_000)] * 2  # The person's, and the shop's.
+    assert len(model.prompts) == 1
+    assert [entry.outcome for entry in capped.audit] == ["spending_cap"]

@@ -14,10 +14,11 @@ from decimal import Decimal
 from pymongo.errors import DuplicateKeyError
 
 from shophand.clock import derived_id, now
-from shophand.events.conversation import MessageSent, TurnRequest
+from shophand.errors import Refusal
+from shophand.identity import Actor
+from shophand.runtime import Runtime
 from shophand.settings.agent import SpendingSettings
 from shophand.store import Store, Table, expiry, index
-from shophand_agent.words import Stopped
 
 SPENDING = Table("spending", [index("shop", "key", unique=True), expiry()])
 _SHARES_OF_A_CAP = 20
@@ -49,22 +50,33 @@ class Reservation:
             purse.calls -= 1
 
 
+async def open_spending(runtime: Runtime) -> "Spending":
+    """Call before `runtime.start()`, in every service that calls a model."""
+    await runtime.store.prepare(SPENDING)
+    spending = Spending(runtime.store, runtime.settings.agent.spending)
+    runtime.resources.push_async_callback(spending.give_back)
+    runtime.every(30, lambda: spending.give_back(idle_seconds=60))
+    return spending
+
+
 class Spending:
     def __init__(self, store: Store, caps: SpendingSettings) -> None:
         self._store = store
         self._caps = caps
         self._purses: dict[tuple[str, str], Purse] = {}
 
-    async def reserve(self, request: TurnRequest, worst_case: Decimal) -> Reservation:
-        """Raises `Stopped` if the call could pass a cap."""
-        purses, amount = self._purses_of(request), _micro(worst_case)
+    async def reserve(
+        self, shop: str, actor: Actor, worst_case: Decimal, address: str | None = None
+    ) -> Reservation:
+        """Raises `Refusal` if the call could pass a cap."""
+        purses, amount = self._purses_of(shop, actor, address), _micro(worst_case)
         for purse in purses:
             purse.calls += 1
         try:
             while short := [purse for purse in purses if purse.balance < amount]:
                 drawn = await asyncio.gather(*(self._draw(purse, amount - purse.balance) for purse in short))
                 if not all(drawn):
-                    raise Stopped("spending_cap")
+                    raise Refusal("spending_cap", "A daily cap on model cost has been reached.")
         except BaseException:
             Reservation(purses, 0).settle(Decimal(0))
             raise
@@ -82,18 +94,18 @@ class Spending:
             refunds = [({"key": p.key}, {"$inc": {"drawn": -p.balance}}) for p in idle if p.shop == shop]
             await self._store.of(SPENDING, shop).update_each(refunds)
 
-    def _purses_of(self, request: TurnRequest) -> list[Purse]:
-        actor, caps = request.actor, self._caps
+    def _purses_of(self, shop: str, actor: Actor, address: str | None) -> list[Purse]:
+        caps = self._caps
         own = caps.guest if actor.guest else caps.staff if actor.role == "staff" else caps.shopper
         scopes = {derived_id(actor.person): own, "shop": caps.shop}
         if actor.guest:
             scopes["guests"] = caps.guests
-            if isinstance(request, MessageSent) and request.address:
-                scopes[f"address:{request.address}"] = caps.address
+            if address:
+                scopes[f"address:{address}"] = caps.address
         purses = []
         for scope, cap in scopes.items():
             key = f"{now().date()}:{scope}"
-            purses.append(self._purses.setdefault((request.shop, key), Purse(request.shop, key, _micro(cap))))
+            purses.append(self._purses.setdefault((shop, key), Purse(shop, key, _micro(cap))))
             purses[-1].used_at = time.monotonic()
         return purses
 
