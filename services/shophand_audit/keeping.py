@@ -9,6 +9,7 @@ from bson import ObjectId
 from shophand.audit.records import RECORDS, document_of, key_of
 from shophand.audit.tallies import TALLIES, Tally, tally_of
 from shophand.clock import now
+from shophand.errors import Poison
 from shophand.events.audit import Audited
 from shophand.store import Document, Filter, Store, Table, index
 
@@ -26,14 +27,18 @@ def oldest_kept(days: int) -> datetime:
 
 
 async def keep(store: Store, shop: str, events: Mapping[ObjectId, Audited]) -> int:
-    """Store events under their keys, and return how many were new. Raises `ValueError` for an absurd figure."""
+    """Store events under their keys, and return how many were new. Raises `Poison` for an absurd figure."""
+
+    tallies = {key: tally_of(event) for key, event in events.items()}
+    if not all(0 <= n <= _MOST for tally in tallies.values() for n in tally.counts.values()):
+        raise Poison("a cost or a number of tokens is out of range")
 
     async def write(store: Store) -> int:
         records = store.of(RECORDS, shop)
         known = set(await records.distinct("_id", {"_id": {"$in": list(events)}}))
         new = {key: event for key, event in events.items() if key not in known}
         await records.insert(*({"_id": key, **document_of(event)} for key, event in new.items()))
-        await _count(store, shop, list(new.values()))
+        await _count(store, shop, [(event.conversation, tallies[key]) for key, event in new.items()])
         return len(new)
 
     return await store.transaction(write)
@@ -48,16 +53,13 @@ async def drop_expired(store: Store, days: int) -> None:
         await store.of(RECORDS, shop).delete({"at": {"$lt": oldest}})
 
 
-async def _count(store: Store, shop: str, events: Sequence[Audited]) -> None:
+async def _count(store: Store, shop: str, tallies: Sequence[tuple[str | None, Tally]]) -> None:
     sums: _Sums = defaultdict(Counter)
     turns = []
-    for event in events:
-        tally = tally_of(event)
-        if not all(0 <= n <= _MOST for n in tally.counts.values()):
-            raise ValueError("a cost or a number of tokens is out of range")
+    for conversation, tally in tallies:
         sums[tally.day, tally.role, tally.release].update(tally.counts)
-        if tally.once and event.conversation:
-            turns.append((key_of(shop, event.conversation), tally))
+        if tally.once and conversation:
+            turns.append((key_of(shop, conversation), tally))
     if turns:
         await _count_once(store, shop, turns, sums)
     updates: list[tuple[Filter, Filter]] = [
