@@ -21,6 +21,7 @@ from shophand_adapters.builtin.customers import CUSTOMERS
 from shophand_adapters.builtin.order import UNSHIPPED
 from shophand_adapters.builtin.orders import ORDERS, OrderBook, book_name
 from shophand_adapters.journal import JOURNAL
+from shophand_adapters.ucp.cart_ids import UCP_CARTS
 from shophand_adapters.vendure.sessions import SESSIONS
 
 Handler = Callable[[OperationRequested], Awaitable[None]]
@@ -84,7 +85,7 @@ class Eraser:
             await self._store.transaction(lambda store: _erase_customer(store, shop, person))
 
     async def _erase_cart(self, shop: str, person: str) -> None:
-        for table in (CARTS, SESSIONS):
+        for table in (CARTS, SESSIONS, UCP_CARTS):
             await self._store.of(table, shop).delete({"person": person})
 
     async def _drop_addresses_of_orders_sent(self) -> None:
