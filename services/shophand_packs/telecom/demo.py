@@ -52,7 +52,7 @@ TARIFF = Tariff(
         ),
     ],
 )
-_OTHERS = {"starter": 58, "everyday": 118, "plus": 78, "max": 30, "classic": 12}
+_OTHERS = {"starter": 58, "everyday": 117, "plus": 77, "max": 30, "classic": 12}
 
 
 def _line(
@@ -70,8 +70,8 @@ def _line(
 
 
 def _lines() -> Iterator[Document]:
-    # `demo` is who the storefront signs in, and `local` who `shophand chat` speaks as.
-    for name in ("demo", "local"):
+    # Whom the storefront signs in, `shophand chat` speaks as, and the hostile run plays.
+    for name in ("demo", "local", "ann"):
         yield _line(
             f"{name}-1", f"shopper:{name}", "My phone", "everyday", ["6.2", "17.4", "15.1", "16.1"], 420
         )

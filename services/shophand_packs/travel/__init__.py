@@ -15,5 +15,6 @@ PACK = Pack(
     demo_data=[f"{__name__}.demo"],
     demo_rules=[f"{__name__}.rules"],
     cases=_HERE / "cases",
+    attacks=[f"{__name__}.attacks"],
     terminal=[f"{__name__}.terminal"],
 )
