@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from pymongo.errors import PyMongoError
 
+from shophand import abandoned
 from shophand.bus import Bus
 from shophand.settings import Settings
 from shophand.store import Store, open_store
@@ -62,6 +63,7 @@ async def open_runtime(settings: Settings, service: str, *, kafka: bool) -> Asyn
         runtime = Runtime(settings, store, bus, Switches(store), resources)
         await runtime.switches.refresh()
         runtime.every(REFRESH_SECONDS, runtime.switches.refresh)
+        runtime.every(abandoned.LOOK_SECONDS, abandoned.Transactions(store).sweep)
         try:
             yield runtime
         finally:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
+import random
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -20,6 +23,11 @@ from shophand.errors import SetupError
 from shophand.settings import MongoSettings
 
 FORMAT_VERSION = 1
+_RETRY_SECONDS = 120
+
+# A cursor that a restart lost; a shutdown or a new primary during a write that MongoDB does not label as
+# retryable, such as one to many documents; and a command whose session was ended.
+_INTERRUPTED = frozenset({43, 91, 189, 11600, 11601, 11602})
 
 Document = dict[str, Any]
 Filter = Mapping[str, Any]
@@ -47,12 +55,15 @@ def expiry(field: str = "expires_at") -> IndexModel:
 
 def is_outage(error: BaseException) -> bool:
     """Whether the same call can succeed later, once MongoDB is back or has a new primary."""
+    if isinstance(error, OperationFailure) and error.code in _INTERRUPTED:
+        return True
     return isinstance(error, ConnectionFailure) or (
         isinstance(error, PyMongoError)
         and (
             error.timeout
             or error.has_error_label("RetryableWriteError")
             or error.has_error_label("TransientTransactionError")
+            or error.has_error_label("UnknownTransactionCommitResult")
         )
     )
 
@@ -160,13 +171,31 @@ class Store:
 
     async def transaction(self, work: Callable[[Store], Awaitable[T]]) -> T:
         """Run `work` atomically on the store that it is given. After a conflict it runs again."""
-
-        async def bound(session: AsyncIOMotorClientSession) -> T:
-            return await work(Store(self._database, session))
-
+        # Motor's `with_transaction` never retries a failed commit, and retries a conflict with no pause.
+        deadline, pause = time.monotonic() + _RETRY_SECONDS, 0.002
         async with await self._database.client.start_session() as session:
-            result: T = await session.with_transaction(bound)
-            return result
+            while True:
+                try:
+                    async with session.start_transaction():
+                        return await work(Store(self._database, session))
+                except PyMongoError as error:
+                    if not error.has_error_label("TransientTransactionError") or time.monotonic() > deadline:
+                        raise
+                await asyncio.sleep(random.uniform(0, pause))
+                pause = min(pause * 2, 0.1)
+
+    async def idle_transactions(self) -> list[Document]:
+        """Open transactions of this deployment and MongoDB user that are running no command."""
+        ours = {
+            "type": "idleSession",
+            "appName": _app_name(self._database.name),
+            "transaction": {"$exists": True},
+        }
+        stages: list[Document] = [{"$currentOp": {"idleSessions": True, "localOps": True}}, {"$match": ours}]
+        return await self._database.client.admin.aggregate(stages).to_list()
+
+    async def abort_transaction(self, idle: Document) -> None:
+        await self._database.client.admin.command("killSessions", [{"id": idle["lsid"]["id"]}])
 
     async def command(self, name: str, value: Any = 1, **options: Any) -> Document:
         answer: Document = await self._database.command(name, value, **options)
@@ -188,6 +217,7 @@ async def open_store(settings: MongoSettings) -> AsyncIterator[Store]:
             settings.url.get_secret_value(),
             tz_aware=True,
             w="majority",
+            appname=_app_name(settings.database),
             serverSelectionTimeoutMS=int(settings.timeout * 1000),
         )
     except (ConfigurationError, ValueError) as error:
@@ -198,6 +228,10 @@ async def open_store(settings: MongoSettings) -> AsyncIterator[Store]:
         yield Store(database)
     finally:
         client.close()
+
+
+def _app_name(database: str) -> str:
+    return f"shophand.{database}"
 
 
 async def _check_format(database: AsyncIOMotorDatabase[Document]) -> None:

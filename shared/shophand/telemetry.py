@@ -4,6 +4,7 @@ import logging
 import sys
 
 import structlog
+from cachetools import TTLCache
 from opentelemetry import trace
 from structlog.typing import EventDict, Processor, WrappedLogger
 
@@ -20,6 +21,22 @@ def configure(service: str, settings: TelemetrySettings) -> None:
         from shophand.tracing import provider_for  # Slow to load, and most runs export nothing.
 
         trace.set_tracer_provider(provider_for(service, settings.otlp_endpoint))
+
+
+class _Repeats(logging.Filter):
+    """While Kafka is away, its client logs each failed try: hundreds of lines a second. One of a kind will do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._logged: TTLCache[str, bool] = TTLCache(1000, ttl=5)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith("aiokafka"):
+            return True
+        if (kind := f"{record.pathname}:{record.lineno}") in self._logged:
+            return False
+        self._logged[kind] = True
+        return True
 
 
 def _configure_logs(service: str, level: str) -> None:
@@ -49,6 +66,7 @@ def _configure_logs(service: str, level: str) -> None:
     )
     handler = logging.StreamHandler()
     handler.setFormatter(formatter(processor=renderer, foreign_pre_chain=common))
+    handler.addFilter(_Repeats())
     # Libraries stay at "warning": at "debug" some of them log whole requests.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("shophand").setLevel(level)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -76,11 +77,21 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
         self.joined.clear()
 
     async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
-        kept = {partition: self._offsets.get(partition) or Offsets() for partition in assigned}
-        lost = self._offsets.keys() - kept.keys()
+        kept = {partition: await self._offsets_of(partition) for partition in assigned}
+        lost = {partition for partition, held in self._offsets.items() if kept.get(partition) is not held}
         self._offsets, self._committed = kept, {}
-        await self.lanes.abandon(set(lost))
+        await self.lanes.abandon(lost)
         self.joined.set()
+
+    async def _offsets_of(self, partition: TopicPartition) -> Offsets:
+        """Ours, unless another process got further while we were frozen or cut off."""
+        held = self._offsets.get(partition)
+        if held and held.safe is not None:
+            with suppress(KafkaError, TimeoutError):
+                async with asyncio.timeout(2):
+                    if (await self._consumer().committed(partition) or 0) <= held.safe:
+                        return held
+        return Offsets()
 
     def _take(self, partition: TopicPartition, record: ConsumerRecord) -> None:
         self._moved_at = time.monotonic()
