@@ -11,8 +11,12 @@ from shophand.events.base import Payload
 from shophand_cli.terminal import out, say, table
 
 _RELEASES_ABREAST = 3
-_DAY_COLUMNS = ("day", "conversations", "turns", "cart_adds", "checkouts", "turn_ms_p95", "cost")
-_APPROVAL_COLUMNS = ("at", "change", "kind", "status", "approved_by", "closed_by", "impact")
+_COLUMNS = {
+    "days": ("day", "conversations", "turns", "cart_adds", "checkouts", "turn_ms_p95", "cost"),
+    "skills": ("skill", "role release", "loads", "percent", "belongs_in_prompt"),
+    "approvals": ("kind change", "status at", "approved_by closed_by", "impact currency"),
+}
+"""What fits in 80 characters. Fields that are named together share a cell, a line each."""
 
 
 def show(report: Report, only: str | None) -> None:
@@ -28,8 +32,7 @@ def show(report: Report, only: str | None) -> None:
             for first in range(0, len(rows), _RELEASES_ABREAST):
                 out.print(_side_by_side(report.total, rows[first : first + _RELEASES_ABREAST]))
         else:
-            chosen = {"days": _DAY_COLUMNS, "approvals": _APPROVAL_COLUMNS}.get(name)
-            out.print(_listed(model, rows, chosen or list(model.model_fields)))
+            out.print(_listed(model, rows, _COLUMNS.get(name, list(model.model_fields))))
 
 
 def _side_by_side(total: Figures, releases: Sequence[ReleaseRow]) -> Table:
@@ -42,15 +45,14 @@ def _side_by_side(total: Figures, releases: Sequence[ReleaseRow]) -> Table:
 
 
 def _listed(model: type[Payload], rows: Sequence[Payload], columns: Sequence[str]) -> Table:
-    headings = {name: str(model.model_fields[name].title) for name in columns}
-    right = [it for name, it in headings.items() if any(_is_figure(getattr(row, name)) for row in rows)]
-    cells = [[_cell(row, name) for name in columns] for row in rows]
-    return table(list(headings.values()), cells, right=right)
-
-
-def _cell(row: Payload, name: str) -> str:
-    unit = getattr(row, "currency", "") if name == "impact" else ""
-    return f"{_text(getattr(row, name))} {unit}".strip()
+    fields = {
+        "\n".join(str(model.model_fields[name].title) for name in it.split()): it.split() for it in columns
+    }
+    right = [it for it, names in fields.items() if any(_is_figure(getattr(row, names[0])) for row in rows)]
+    cells = [
+        ["\n".join(_text(getattr(row, name)) for name in names) for names in fields.values()] for row in rows
+    ]
+    return table(list(fields), cells, right=right)
 
 
 def _is_figure(value: object) -> bool:
