@@ -112,14 +112,17 @@ class Telecom(Capability, name="telecom"):
     @operation()
     async def plans(self, caller: Caller, request: Nothing) -> Plans:
         """Those on sale, cheapest first."""
+        raise NotImplementedError
 
     @operation()
     async def account(self, caller: Caller, request: Nothing) -> Account:
         """The caller's own. Refuse with `no_account` if they have none."""
+        raise NotImplementedError
 
     @operation()
     async def bills(self, caller: Caller, request: BillQuery) -> Bills:
         """What a month would cost on each plan. Refuse another's line with `not_found`."""
+        raise NotImplementedError
 
 
 class ChangePlan(Payload):
@@ -133,10 +136,12 @@ class PlanChanges(Capability, name="telecom_plan_changes"):
     @operation()
     async def preview(self, caller: Caller, request: ChangePlan) -> Preview:
         """A `plan` line with any switch fee as its charge. Refuse with `terms_changed` if `disclosed` is old."""
+        raise NotImplementedError
 
     @operation("change")
     async def apply(self, caller: Caller, approved: Approved[ChangePlan]) -> Written:
         """Move the line to the plan."""
+        raise NotImplementedError
 
 
 class Priced(Payload):
@@ -160,14 +165,17 @@ class Tariffs(Capability, name="telecom_prices"):
     @operation()
     async def mix(self, caller: Caller, request: Nothing) -> PriceList:
         """For staff with `sales` or `prices`."""
+        raise NotImplementedError
 
     @operation()
     async def preview(self, caller: Caller, request: SetAmounts) -> Preview:
         """A `price` line each, with the lines affected as `units`. A regulated fee is `protected`."""
+        raise NotImplementedError
 
     @operation("change")
     async def apply(self, caller: Caller, approved: Approved[SetAmounts]) -> Written:
         """Set the prices."""
+        raise NotImplementedError
 
 
 PLAN_CHANGE = Kind(

@@ -38,7 +38,7 @@ def _compare(turn: Turn) -> str:
 def _switch(turn: Turn) -> str:
     turn.fetch("get_account")
     line = _line(turn)
-    seen = next((it.data for it in turn.earlier if "compared" in it.data), {})
+    seen: Json = next((it.data for it in turn.earlier if "compared" in it.data), {})
     if seen.get("line") != line["line"]:
         seen = turn.fetch("present_plan_comparison", **line)
     plans = seen["compared"]
@@ -54,13 +54,13 @@ def _mix(turn: Turn) -> str:
     return turn.show("present_plan_mix", turn.say("Here is the plan mix.", "Вот тарифы абонентов."))
 
 
-def _reprice(turn: Turn) -> str:
+def _reprice(turn: Turn) -> str | None:
     mix = turn.fetch("get_plan_mix")
     named = _named(turn, [*mix["rows"], *mix["fees"]], "name") or (
         mix["rows"] if turn.has(r"\ball\b|все") else []
     )
     if not named:
-        return turn.say("Name a plan or a fee too.", "Назовите тариф или сбор.")
+        return None
     return staged(turn, "stage_plan_prices", items=[it["ref"] for it in named], **price_rule(turn))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
+from rich.padding import Padding
 
 from shophand_cli.cards import draws
 from shophand_cli.terminal import plain, table
@@ -34,7 +35,8 @@ def comparison(card: PlanComparisonCard) -> Iterator[RenderableType]:
         yield plain(
             f"{position}. {plan.name}, {_allowance(plan)}: {plan.total.format()} a month{_against(plan)}"
         )
-        yield plain("   " + " + ".join(f"{it.label} {it.amount.format()}" for it in plan.charges), "dim")
+        charges = " + ".join(f"{it.label} {it.amount.format()}" for it in plan.charges)
+        yield Padding.indent(plain(charges, "dim"), 3)
     for disclosure in card.disclosures:
         yield plain(disclosure.title, "bold")
         yield plain(disclosure.text)

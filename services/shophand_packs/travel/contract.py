@@ -86,18 +86,22 @@ class Travel(Capability, name="travel"):
     @operation()
     async def search_stays(self, caller: Caller, request: StaySearch) -> Items:
         """What is free on every night, cheapest first."""
+        raise NotImplementedError
 
     @operation()
     async def search_flights(self, caller: Caller, request: FlightSearch) -> Items:
         """What has seats for everyone, earliest first."""
+        raise NotImplementedError
 
     @operation()
     async def quote(self, caller: Caller, request: ItemId) -> Item:
         """A new quote for an offer, or for the offer of an earlier quote. It reserves nothing."""
+        raise NotImplementedError
 
     @operation()
     async def recheck(self, caller: Caller, request: ItemIds) -> Items:
         """How each offer, quote or own booking stands now, in the order asked."""
+        raise NotImplementedError
 
 
 class Book(Payload):
@@ -108,22 +112,27 @@ class Bookings(Capability, name="travel_bookings"):
     @operation()
     async def find(self, caller: Caller, request: Nothing) -> Items:
         """The caller's own bookings, newest first."""
+        raise NotImplementedError
 
     @operation()
     async def preview_booking(self, caller: Caller, request: Book) -> Preview:
         """For each quote, a `status` line with its charge and a line with its terms. Rechecks every quote."""
+        raise NotImplementedError
 
     @operation("change")
     async def book(self, caller: Caller, approved: Approved[Book]) -> Written:
         """All of them or none."""
+        raise NotImplementedError
 
     @operation()
     async def preview_cancel(self, caller: Caller, request: ItemId) -> Preview:
         """One line, with the refund that the booking's terms give now."""
+        raise NotImplementedError
 
     @operation("change")
     async def cancel(self, caller: Caller, approved: Approved[ItemId]) -> Written:
         """Refund it, and put its rooms or seats on sale again."""
+        raise NotImplementedError
 
 
 class NightsQuery(Payload):
@@ -157,14 +166,17 @@ class Rates(Capability, name="travel_rates"):
     @operation()
     async def nights(self, caller: Caller, request: NightsQuery) -> Hotels:
         """For staff with `sales` or `prices`."""
+        raise NotImplementedError
 
     @operation()
     async def preview(self, caller: Caller, request: SetAmounts) -> Preview:
         """A `price` line for each night, with its unsold rooms as `units`."""
+        raise NotImplementedError
 
     @operation("change")
     async def apply(self, caller: Caller, approved: Approved[SetAmounts]) -> Written:
         """What is booked already keeps its price."""
+        raise NotImplementedError
 
 
 def _bookings(proposal: limits.Proposal) -> Iterable[limits.Claim]:

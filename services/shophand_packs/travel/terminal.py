@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
+from rich.padding import Padding
 
 from shophand_cli.cards import draws
 from shophand_cli.terminal import plain
@@ -15,7 +16,7 @@ _WHAT = {"flight": "Flight", "check_in": "Check in", "check_out": "Check out", "
 def trips(card: TripsCard) -> Iterator[RenderableType]:
     for position, trip in enumerate(card.trips, start=1):
         yield plain(f"{position}. {trip.title}, {trip.place}", "bold")
-        yield from _facts(trip, "   ")
+        yield from _facts(trip, 3)
 
 
 @draws(ItineraryCard)
@@ -26,16 +27,15 @@ def itinerary(card: ItineraryCard) -> Iterator[RenderableType]:
         for entry in day.entries:
             place = f", {entry.trip.place}" if entry.trip else ""
             yield plain(f"{entry.time or '':5}  {_WHAT[entry.what]}: {entry.text}{place}")
-            yield from _facts(entry.trip, " " * 7) if entry.trip else ()
+            yield from _facts(entry.trip, 7) if entry.trip else ()
     yield from (plain(warning, "yellow") for warning in card.warnings)
     yield from (plain(f"Total {total.format()}", "bold") for total in card.totals)
 
 
-def _facts(trip: TripTile, indent: str) -> Iterator[RenderableType]:
+def _facts(trip: TripTile, indent: int) -> Iterator[RenderableType]:
     status = "" if trip.status == "offered" else f" · {trip.status.replace('_', ' ')} {trip.number or ''}"
     until = f"until {trip.expires_at:%H:%M} UTC" if trip.status == "quoted" else ""
-    yield plain(f"{indent}{trip.total.format()} for {trip.travellers}{status}{until}")
     times = f"{trip.starts:%a %d %b %H:%M} to {trip.ends:%a %d %b %H:%M}"
-    yield from (
-        plain(indent + it, "dim") for it in (f"{times} · {trip.detail}", trip.terms, trip.reason) if it
-    )
+    lines = [plain(f"{trip.total.format()} for {trip.travellers}{status}{until}")]
+    lines += [plain(it, "dim") for it in (f"{times} · {trip.detail}", trip.terms, trip.reason) if it]
+    yield from (Padding.indent(line, indent) for line in lines)

@@ -20,7 +20,8 @@ from shophand_packs.telecom.cards import AccountCard, LineTile, PlanColumn, Plan
 from shophand_packs.telecom.contract import Account, Bill, Bills, Gigabytes, Minutes, Plan, Telecom
 
 PLAN, LINE = Kind("pl", "plan"), Kind("ln", "phone line")
-PlanRef, LineRef = Annotated[Ref, RefTo(PLAN)], Annotated[Ref, RefTo(LINE)]
+PlanRef = Annotated[Ref, RefTo(PLAN)]
+LineRef = Annotated[Ref, RefTo(LINE)]
 
 _COMPARE = Line("Compare plans", "Сравнить тарифы")
 _SWITCH = Line("Switch", "Перейти")
