@@ -73,14 +73,25 @@ function Seats({ section, allowance }) {
     h("div", { style: stage }, small(t("Stage", "Сцена"))),
     h(
       "div",
-      { role: "group", "aria-label": section.name, tabIndex: 0, style: { ...STACK, gap: "4px", overflowX: "auto" } },
+      {
+        role: "group",
+        "aria-label": section.name,
+        tabIndex: 0,
+        style: { ...STACK, gap: "4px", overflowX: "auto" },
+      },
       section.rows.map((row) => h(Row, { row, picked, toggle })),
     ),
     breakdown(section.price),
     h(
       "button",
-      { class: "btn btn-primary btn-sm", disabled: !picked.length || picked.length > allowance, onClick: hold },
-      picked.length ? `${t("Hold", "Забронировать")} ${picked.join(", ")}` : t("Pick seats", "Выберите места"),
+      {
+        class: "btn btn-primary btn-sm",
+        disabled: !picked.length || picked.length > allowance,
+        onClick: hold,
+      },
+      picked.length
+        ? `${t("Hold", "Забронировать")} ${picked.join(", ")}`
+        : t("Pick seats", "Выберите места"),
     ),
   );
 }
@@ -110,7 +121,10 @@ defineCard("ticketing_seat_map", {
       small(
         t(`At most ${cap} seats a person.`, `Не больше ${cap} мест на человека.`),
         allowance < cap &&
-          t(` Yours are green, and you may hold ${allowance} more.`, ` Ваши зелёные; можно ещё ${allowance}.`),
+          t(
+            ` Yours are green, and you may hold ${allowance} more.`,
+            ` Ваши зелёные; можно ещё ${allowance}.`,
+          ),
       ),
     );
   },
@@ -142,7 +156,11 @@ defineCard("ticketing_holds", {
     };
     const rows = card.holds.map((hold, at) => {
       const button = (look, tool, words) =>
-        h("button", { class: look, style: { flex: 1 }, onClick: () => press(tool, { hold: hold.ref }) }, words);
+        h(
+          "button",
+          { class: look, style: { flex: 1 }, onClick: () => press(tool, { hold: hold.ref }) },
+          words,
+        );
       const state = states[hold.state] ?? h(Countdown, { until: hold.until });
       const seats = strong(`${hold.section}: ${hold.seats.join(", ")}`);
       return item(

@@ -180,14 +180,17 @@ class BoxOffice(Capability, name="ticketing"):
     @operation()
     async def find(self, caller: Caller, request: ShowQuery) -> Shows:
         """Events by words and dates."""
+        raise NotImplementedError
 
     @operation()
     async def seat_map(self, caller: Caller, request: ShowId) -> SeatMap:
         """Every seat as it is now. A withheld one reads as taken. Refuses an event that has begun."""
+        raise NotImplementedError
 
     @operation()
     async def holds(self, caller: Caller, request: Nothing) -> Holds:
         """The caller's tickets, and their recent holds."""
+        raise NotImplementedError
 
 
 class SeatHolds(Capability, name="ticketing_holds"):
@@ -196,10 +199,12 @@ class SeatHolds(Capability, name="ticketing_holds"):
     @operation("write")
     async def hold(self, caller: Caller, request: HoldSeats) -> Hold:
         """Keep all of the seats for the caller for some minutes, or none."""
+        raise NotImplementedError
 
     @operation("write")
     async def release(self, caller: Caller, request: HoldId) -> Hold:
         """Give up one of the caller's holds."""
+        raise NotImplementedError
 
 
 class SeatHolding(Capability, name="ticketing_holding"):
@@ -208,36 +213,43 @@ class SeatHolding(Capability, name="ticketing_holding"):
     @operation("write")
     async def hold(self, caller: Caller, request: HoldSeats) -> Hold:
         """Hold seats, once."""
+        raise NotImplementedError
 
     @operation("write")
     async def release(self, caller: Caller, request: HoldId) -> Hold:
         """Give up a hold, once."""
+        raise NotImplementedError
 
 
 class Purchases(Capability, name="ticketing_purchases"):
     @operation()
     async def preview(self, caller: Caller, request: HoldId) -> Preview:
         """What buying the caller's hold would charge. Refuses one that has run out."""
+        raise NotImplementedError
 
     @operation("change")
     async def apply(self, caller: Caller, request: Approved[HoldId]) -> Written:
         """Sell the held seats, if they are still held."""
+        raise NotImplementedError
 
 
 class Pacing(Capability, name="ticketing_pacing"):
     @operation()
     async def sales(self, caller: Caller, request: SalesQuery) -> Sales:
         """How each section is selling, for the shop's own staff."""
+        raise NotImplementedError
 
 
 class Releases(Capability, name="ticketing_releases"):
     @operation()
     async def preview(self, caller: Caller, request: ReleaseSeats) -> Preview:
         """What putting withheld seats on sale would change."""
+        raise NotImplementedError
 
     @operation("change")
     async def apply(self, caller: Caller, request: Approved[ReleaseSeats]) -> Written:
         """Put withheld seats on sale, from the front."""
+        raise NotImplementedError
 
 
 PURCHASE = Kind(name="ticketing_purchase", preview=Purchases.preview, apply=Purchases.apply, shoppers=True)
