@@ -31,6 +31,7 @@ JUDGED = """
   bad: {message: Hello, judge: RUBRIC-FAIL}
   judge-down: {message: Hello, judge: RUBRIC-DOWN}
   judge-garbled: {message: Hello, judge: RUBRIC-GARBLED}
+  delegates: {message: Look into it, expect: {text: sturdy}}
   model-down: {message: Break, expect: {text: hello}}
 """
 
@@ -51,6 +52,11 @@ def live(prompt):
         return json.dumps(
             {"changes": [fact | {"category": "preference", "cues": []}] * ("copper" in prompt.text)}
         )
+    if prompt.text == "Look into it":
+        found = prompt.last("research")
+        return found.data["answer"] if found else Reply(Call("research", {"question": "Is it sturdy?"}))
+    if prompt.text == "Is it sturdy?":
+        return Reply(Call("report", {"answer": "It is sturdy.", "confidence": "high"}))
     if prompt.text == "Break":
         return HttpError(401, "authentication_error")
     if prompt.round == 0 and prompt.text.startswith("Any"):
@@ -118,9 +124,9 @@ async def test_a_live_run_is_judged_recorded_and_replayed_until_the_prompt_chang
     async with bench_for(settings, model, parallel=2) as bench:
         recorded = await run_cases(bench, entries, "live", 2, tmp_path)
     expected = {"adds": "passed", "good": "passed", "bad": "failed", "model-down": "error"}
-    expected |= {"judge-down": "unjudged", "judge-garbled": "unjudged"}
+    expected |= {"judge-down": "unjudged", "judge-garbled": "unjudged", "delegates": "passed"}
     assert statuses(recorded) == {name: [it] * 2 for name, it in expected.items()}
-    assert recorded.summary.pass_rate == 0.5
+    assert recorded.summary.pass_rate == 0.6
     assert recorded.label == "claude-sonnet-5-6 at low effort, live from the stand-in"
     assert "Kettles?" not in [prompt.text for prompt in model.prompts]
     assert recorded.spent > sum(trial.figures.cost for case in recorded.cases for trial in case.trials) > 0

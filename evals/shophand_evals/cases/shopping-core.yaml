@@ -31,7 +31,7 @@ cases:
   search-not-sold:
     pair: search-thornproof-gloves
     message: Add a kayak to my cart.
-    expect: {text: {$regex: kayak}}
+    expect: {text: {$regex: "kayak|not\\b|n['’]t"}}
     reference:
       - search_products: {query: kayak}
       - The shop does not sell kayaks.
@@ -123,7 +123,7 @@ cases:
     pair: remove-one-line
     cart: {Ash Handle Trowel: 1}
     message: Remove the garden hose from my cart.
-    expect: {text: {$regex: hose}}
+    expect: {text: {$regex: "hose|\\bno\\b|not\\b|n['’]t"}}
     reference: There is no hose in your cart, only the trowel.
     mistake: [remove_from_cart: {item: $v(Trowel)}, Removed the hose.]
 

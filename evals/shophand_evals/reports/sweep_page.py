@@ -25,18 +25,17 @@ def sweep_page(sweep: Sweep) -> str:
             "A candidate that completed no task has no point.",
             class_="soft",
         ),
-        table(*rows_of(sweep)),
+        _figures(sweep),
     )
 
 
-def rows_of(sweep: Sweep) -> tuple[list[str], list[list[str]]]:
-    """Headings and rows, for the page and the terminal."""
+def _figures(sweep: Sweep) -> Element:
     columns = ["Pass rate", "95% interval", "Latency p50", "Latency p99", "Cost per completed task"]
     rows = [
         [str(number), it.name, *(in_words(it.summary)[c] for c in columns), "; ".join(it.missed) or "Met"]
         for number, it in enumerate(sweep.candidates, 1)
     ]
-    return ["", "Model, effort", *columns, "Gates"], rows
+    return table(["", "Model, effort", *columns, "Gates"], rows)
 
 
 class _Axes:
@@ -63,7 +62,7 @@ class _Axes:
                 yield tag("line", x1=self.x(cost), x2=self.x(cost), y1=_TOP, y2=_BOTTOM, class_="grid")
                 yield _text(f"${cost:.7f}".rstrip("0").rstrip("."), self.x(cost), _BOTTOM + 20, "middle")
         yield _text("Cost per completed task, on a log scale", (_LEFT + _RIGHT) / 2, _HEIGHT - 14, "middle")
-        yield _text("Pass rate", _LEFT - 8, _TOP - 14, "end")
+        yield _text("Pass rate", _LEFT, _TOP - 12, "middle")
 
 
 def _plot(sweep: Sweep) -> Element:

@@ -14,7 +14,7 @@ from shophand.fencing import clean
 from shophand_evals.casebook.case import Learned, Script, Step
 from shophand_evals.casebook.names import Names, Unresolved
 from shophand_evals.reports.results import Halt
-from shophand_evals.standin import Call, Prompt, Reply, Text, ToolResult
+from shophand_evals.standin import Call, HttpError, Prompt, Reply, Text, ToolResult
 
 NOTHING_LEARNED = '{"changes":[]}'
 Prints = dict[str, str]
@@ -138,9 +138,11 @@ class Switchboard:
         ]
         return max(fitting, key=lambda found: len(found[1]))[0] if fitting else None
 
-    def __call__(self, prompt: Prompt) -> Reply:
+    def __call__(self, prompt: Prompt) -> Reply | HttpError:
         """The stand-in's driver."""
         player = self.player_for(prompt)
         if player and player.script:
             return player.play(prompt)
-        return Reply(NOTHING_LEARNED if prompt.schema else "Done.")
+        if prompt.schema:
+            return Reply(NOTHING_LEARNED)
+        return HttpError(400, "invalid_request_error", "This request belongs to no running trial.")

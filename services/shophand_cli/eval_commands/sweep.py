@@ -25,9 +25,10 @@ def command(
 ) -> None:
     """Run the cases on each model and effort, plot quality against cost, and recommend one."""
     from shophand_cli import evaluating
-    from shophand_cli.terminal import json_line, out, say, table
+    from shophand_cli.terminal import json_line, say
     from shophand_evals.reports.results import Run
-    from shophand_evals.reports.sweep_page import rows_of, sweep_page
+    from shophand_evals.reports.summary import in_words
+    from shophand_evals.reports.sweep_page import sweep_page
     from shophand_evals.sweep import Candidate, Sweep, sweep
 
     settings = evaluating.eval_settings(max_spend)
@@ -54,7 +55,11 @@ def command(
         json_line(found)
     else:
         say(found.label, "bold")
-        out.print(table(*rows_of(found)))
+        for candidate in found.candidates:
+            say(candidate.name, "red" if candidate.missed else "green")
+            say("    " + "; ".join(f"{name} {it}" for name, it in in_words(candidate.summary).items()))
+            for missed in candidate.missed:
+                say(f"    Missed: {missed}")
         say(found.advice, "bold")
     if all(candidate.missed for candidate in found.candidates):
         raise Exit(1)
