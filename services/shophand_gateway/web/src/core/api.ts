@@ -54,6 +54,11 @@ export class Api {
     return response.headers.get("content-type")?.includes("json") ? response.json() : (undefined as T);
   }
 
+  /** Throws `ApiError`. */
+  async file(path: string): Promise<Blob> {
+    return (await this.send(path, {})).blob();
+  }
+
   /** Returns when an accepted stream closes, however that happens. Throws `ApiError` if it is not accepted. */
   async stream(path: string, call: Call, onEvent: (event: EventSourceMessage) => void) {
     const cut = new AbortController();
