@@ -84,6 +84,9 @@ def installed() -> Mapping[str, Pack]:
             raise _unloadable(entry.name, error) from error
         if not isinstance(pack, Pack):
             raise SetupError(f"Pack {entry.name}: {entry.value} must hold `PACK = Pack(...)`.")
+        for path in filter(None, (pack.skills, pack.cases, pack.browser, *pack.openings.values())):
+            if not path.exists():
+                raise SetupError(f"Pack {entry.name} names {path}, which does not exist.")
         if packs.setdefault(entry.name, pack) is not pack:
             raise SetupError(f"Two installed packs are named {entry.name}. Remove one.")
     return packs

@@ -13,7 +13,7 @@ from shophand_gateway.access import Requires, Shopper, staff
 from tests.gateway.harness import ANN, running
 
 OPEN = {("GET", "/healthz"), ("GET", "/readyz"), ("POST", "/v1/guest-tokens")}
-OPEN |= {("GET", "/console"), ("GET", "/widget.js")}
+OPEN |= {("GET", "/console"), ("GET", "/console.js"), ("GET", "/widget.js")}
 ONLY_UNDER_DEV = {("GET", "/"), ("GET", "/product"), ("GET", "/checkout"), ("POST", "/v1/demo-tokens")}
 BOSS = Actor(id="boss", role="staff", permissions=("*",))
 

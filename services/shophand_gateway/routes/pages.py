@@ -5,6 +5,7 @@ import hashlib
 from datetime import timedelta
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse
@@ -13,6 +14,7 @@ from pydantic import BaseModel
 from shophand import tokens
 from shophand.errors import Refusal, SetupError
 from shophand.identity import Actor, Role
+from shophand.packs import in_use, pack_named
 from shophand_gateway.context import Wired
 from shophand_gateway.errors import not_found
 
@@ -57,27 +59,28 @@ class DemoSignIn(BaseModel):
 
 
 @router.get("/widget.js")
-async def widget_script(request: Request) -> Response:
-    """Every page of a shop loads it, so it is compressed once and briefly cached."""
-    name = "widget.js"
-    headers = {"ETag": f'W/"{_version(name)}"', "Cache-Control": "max-age=300", "Vary": "Accept-Encoding"}
+@router.get("/console.js")
+async def script(request: Request, context: Wired) -> Response:
+    """Every page of a shop loads the widget's, so it is compressed once and briefly cached."""
+    body = _built(request.url.path.rpartition("/")[2], _pack_scripts(context))
+    headers = {"ETag": f'W/"{_version(body)}"', "Cache-Control": "max-age=300", "Vary": "Accept-Encoding"}
     if request.headers.get("if-none-match") == headers["ETag"]:
         return Response(status_code=304, headers=headers)
     if "gzip" in request.headers.get("accept-encoding", ""):
-        return Response(_gzipped(name), 200, headers | {"Content-Encoding": "gzip"}, "text/javascript")
-    return Response(_built(name), 200, headers, "text/javascript")
+        return Response(_gzipped(body), 200, headers | {"Content-Encoding": "gzip"}, "text/javascript")
+    return Response(body, 200, headers, "text/javascript")
 
 
 @router.get("/console")
 async def console_page(context: Wired) -> Response:
-    return _page("console", "Shophand console", dev=context.dev is not None)
+    return _page(context, "console", "Shophand console")
 
 
 @demo.get("/")
 @demo.get("/product")
 @demo.get("/checkout")
-async def storefront_page() -> Response:
-    return _page("storefront", "Shophand demo shop", "widget", dev=True)
+async def storefront_page(context: Wired) -> Response:
+    return _page(context, "storefront", "Shophand demo shop", "widget")
 
 
 @demo.post("/v1/demo-tokens", status_code=201)
@@ -92,29 +95,38 @@ async def issue_demo_token(request: Request, context: Wired, asked: DemoSignIn) 
         raise Refusal("no_signing_key", str(error)) from None
 
 
-def _page(app: str, title: str, *more_scripts: str, dev: bool) -> Response:
+def _page(context: Wired, app: str, title: str, *more_scripts: str) -> Response:
+    def address(name: str) -> str:
+        """It changes with the file, so that no browser keeps an old one after an upgrade."""
+        return f"/{name}?v={_version(_built(name, _pack_scripts(context)))}"
+
     scripts = "".join(
-        f'<script src="{_address(name + ".js")}" defer></script>' for name in (*more_scripts, app)
+        f'<script src="{address(name + ".js")}" defer></script>' for name in (*more_scripts, app)
     )
-    html = _SHELL.format(styles=_address(f"{app}.css"), title=title, scripts=scripts, dev=str(dev).lower())
+    dev = str(context.dev is not None).lower()
+    html = _SHELL.format(styles=address(f"{app}.css"), title=title, scripts=scripts, dev=dev)
     return HTMLResponse(html, headers=_HEADERS)
 
 
-def _address(name: str) -> str:
-    """It changes with the file, so that no browser keeps an old one after an upgrade."""
-    return f"/{name}?v={_version(name)}"
+def _pack_scripts(context: Wired) -> tuple[Path, ...]:
+    return tuple(filter(None, (pack_named(name).browser for name in in_use(context.runtime.settings))))
 
 
 @cache
-def _built(name: str) -> bytes:
-    return _FILES.joinpath("static", name).read_bytes()
+def _built(name: str, pack_scripts: tuple[Path, ...]) -> bytes:
+    """A bundle that draws cards finds the packs' scripts in a scope around it, so the page gets no global."""
+    built = _FILES.joinpath("static", name).read_bytes()
+    if not (pack_scripts and name in ("widget.js", "console.js")):
+        return built
+    functions = b",".join(b"function(shophand){%b\n}" % path.read_bytes() for path in pack_scripts)
+    return b"((shophandPacks)=>{%b\n})([%b]);" % (built, functions)
 
 
 @cache
-def _gzipped(name: str) -> bytes:
-    return gzip.compress(_built(name), mtime=0)
+def _gzipped(body: bytes) -> bytes:
+    return gzip.compress(body, mtime=0)
 
 
 @cache
-def _version(name: str) -> str:
-    return hashlib.sha256(_built(name)).hexdigest()[:16]
+def _version(body: bytes) -> str:
+    return hashlib.sha256(body).hexdigest()[:16]

@@ -34,7 +34,8 @@ function Departments() {
 
 export function Frame({ children }: { children: ComponentChildren }) {
   const { api, me } = useHost();
-  useLoaded(async () => (cart.value = await api.json<Cart>("/v1/cart")), []);
+  const [hasCart, hasCatalog] = ["cart", "catalog"].map((name) => me.capabilities.includes(name));
+  useLoaded(async () => hasCart && (cart.value = await api.json<Cart>("/v1/cart")), []);
   const items = cart.value ? itemsIn(cart.value) : 0;
   return (
     <div class="flex min-h-dvh flex-col">
@@ -66,7 +67,12 @@ export function Frame({ children }: { children: ComponentChildren }) {
               <img src="/icon.svg" alt="" class="size-8" />
               <span class="truncate">{me.shop_name}</span>
             </a>
-            <form role="search" action="/" class="order-last w-full md:order-none md:me-3 md:w-80">
+            <form
+              role="search"
+              hidden={!hasCatalog}
+              action="/"
+              class="order-last w-full md:order-none md:me-3 md:w-80"
+            >
               <label class="input bg-base-200 w-full rounded-full border-transparent">
                 <Search size={16} class="text-muted" />
                 <input
@@ -85,6 +91,7 @@ export function Frame({ children }: { children: ComponentChildren }) {
               {me.actor.guest ? t("Sign in", "Войти") : t("Sign out", "Выйти")}
             </button>
             <button
+              hidden={!hasCart}
               class="btn btn-ghost px-2.5"
               aria-label={`${t("Shopping cart", "Корзина магазина")}: ${items}`}
               onClick={() => widget.showCart()}
@@ -93,7 +100,7 @@ export function Frame({ children }: { children: ComponentChildren }) {
               {items}
             </button>
           </div>
-          <Departments />
+          {hasCatalog ? <Departments /> : <div class="h-4" />}
         </div>
       </header>
       <main class="mx-auto w-full max-w-7xl flex-1 px-4 py-6 sm:px-8 sm:py-8">{children}</main>

@@ -8,6 +8,7 @@ import { shopperSession } from "../core/session";
 import { Checkout } from "./Checkout";
 import { Frame } from "./Frame";
 import { Listing } from "./Listing";
+import { Lobby } from "./Lobby";
 import { ProductPage } from "./ProductPage";
 import { cart, parameters, token, widget } from "./shop";
 
@@ -35,9 +36,7 @@ async function start(root: HTMLElement) {
   await customElements.whenDefined("shophand-chat");
   render(
     <HostContext.Provider value={session as Host}>
-      <Frame>
-        <View />
-      </Frame>
+      <Frame>{session.me.capabilities.includes("catalog") ? <View /> : <Lobby />}</Frame>
     </HostContext.Provider>,
     root,
   );

@@ -44,7 +44,9 @@ function Welcome() {
           "Я ИИ-помощник. Расскажите, что вы ищете, а я найду и сравню варианты.",
         )}
       </p>
-      <Suggestions texts={offered.map(([, text]) => text)} />
+      <Suggestions
+        texts={offered.length ? offered.map(([, text]) => text) : [t("What can you do?", "Что ты умеешь?")]}
+      />
     </div>
   );
 }
@@ -65,7 +67,7 @@ function Body({ assistant, chat }: { assistant: Assistant; chat: Chat }) {
       <Thread chat={chat}>
         <Welcome />
       </Thread>
-      <Composer chat={chat} hint={t("Ask me anything…", "Спросите о товарах…")} />
+      <Composer chat={chat} hint={t("Ask me anything…", "Спросите о чём угодно…")} />
     </>
   );
 }
