@@ -17,7 +17,7 @@ from shophand.model.observing import ObservedCall
 from shophand.spending import Reservation
 from shophand.telemetry import log
 from shophand_agent.executor import Executor
-from shophand_agent.history import entry, estimate_tokens, request_body
+from shophand_agent.history import context_block, entry, estimate_tokens, request_body
 from shophand_agent.interrupts import Interrupts
 from shophand_agent.message import Message
 from shophand_agent.releases import Release
@@ -102,6 +102,8 @@ class Asking:
     async def _attempt(self, max_tokens: int, with_tools: bool, may_be_empty: bool) -> Message:
         context, transcript = self.executor.context, self.transcript
         settings, model = context.runtime.settings, self._model
+        if transcript.entries[-1].role == "assistant":  # A new segment has dropped the results that followed.
+            transcript.append(entry("user", [context_block("Go on.")]))
         worst = Usage(cache_write=history_tokens(transcript, self.release), output=max_tokens)
         worst_cost = cost_of(settings.model, model, worst)
         payer = self.payer or transcript

@@ -6,7 +6,6 @@ from functools import partial
 from shophand.clock import derived_id, now
 from shophand_agent import segments
 from shophand_agent.asking import history_tokens
-from shophand_agent.history import context_block, entry
 from shophand_agent.profiles import Profile
 from shophand_agent.releases import Release
 from shophand_agent.transcript import Transcript
@@ -32,8 +31,6 @@ async def pin(
             release=release.id,
             model=release.choice.name,
         )
-        if midway and transcript.entries[-1].role == "assistant" and not transcript.unanswered_calls():
-            transcript.append(entry("user", [context_block("Go on.")]))
     return release
 
 
