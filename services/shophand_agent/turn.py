@@ -58,10 +58,12 @@ class Turn:
     async def run(self) -> tuple[StoredTurn, Screen]:
         """Returns once the ending is stored. Raises `Fenced` if another process has the conversation."""
         preloading = None
-        if isinstance(self.request, MessageSent) and counterpart.STAFF not in self._transcript.notes:
-            await self._pin()
-            if not self._is_opened:
-                preloading = asyncio.create_task(self._preload())
+        await self._pin()
+        if not isinstance(self.request, MessageSent):  # A card's buttons work whoever has the conversation.
+            profile = self._workshop.profiles[self.request.shop, self.request.actor.role]
+            self._equip(profile, profile.release)
+        elif not self._is_opened and counterpart.STAFF not in self._transcript.notes:
+            preloading = asyncio.create_task(self._preload())
         try:
             stored = await self._claim()
             try:

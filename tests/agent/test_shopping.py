@@ -33,6 +33,8 @@ async def test_a_line_can_be_changed_and_removed(shop):
     assert await quantities(shop) == {"Garden trowel": 3, "Garden hose": 1}
     answer = await shop.ask("x", on("hose", "remove_from_cart", "item"), "Done.")
     assert answer.cards[0]["total"] == {"amount": "37.50", "currency": "USD"}
+    again = await shop.ask("x", on("hose", "remove_from_cart", "item"), "Done.")
+    assert (again.cards, shop.result("remove_from_cart").is_error) == (answer.cards, False)
 
 
 async def test_parallel_adds_cannot_add_up_past_the_cap(shop):

@@ -98,6 +98,20 @@ async def test_policy_can_require_staff_as_well(counter, ann):
     )
 
 
+async def test_a_staff_conversation_is_not_given_a_customers_words(counter, ann):
+    staged = await ann.cancel("w1")
+
+    def show(prompt):
+        return Reply(Call("show_change", {"change": prompt.last("list_changes").data["changes"][0]["ref"]}))
+
+    script = (Reply(Call("list_changes", {})), show, "There.")
+    (card,) = (await ann.shop.ask("What waits?", *script, actor=BOSS, conversation="office")).cards
+    assert (card["change"], card["impact"], card["actions"]) == (staged["change"], staged["impact"], [])
+    assert {line["after"] for line in card["lines"] if isinstance(line.get("after"), str)} == {
+        "(see the approval inbox)"
+    }
+
+
 async def test_a_change_goes_stale_when_its_order_is_sent_before_the_confirmation(counter, ann):
     async def send(book):
         await book.save((await ann.order("#W1")).model_copy(update={"status": "shipped"}))

@@ -103,13 +103,16 @@ async def _edit(
     return replace(result, card=cart_card(turn, edited.cart), slot="cart", audit=audit)
 
 
-async def _line_of(turn: ToolContext, item: Ref) -> tuple[str, ...]:
+async def _set_line(turn: ToolContext, item: Ref, quantity: int) -> Result:
     if item.kind == VARIANT:
-        return item.ids
-    lines = [line for line in (await turn.call(Carts.get, Nothing())).lines if line.product_id == item.id]
+        return await _edit(turn, item.ids, "set", quantity)
+    cart = await turn.call(Carts.get, Nothing())
+    lines = [line for line in cart.lines if line.product_id == item.id]
+    if not lines and not quantity:  # Also when this is the same call again, after a crash.
+        return replace(cart_result(cart), card=cart_card(turn, cart), slot="cart")
     if len(lines) != 1:
         raise Refusal("which_line", f"The cart has {len(lines)} lines of this product. Use a line's own ref.")
-    return item.id, lines[0].variant_id
+    return await _edit(turn, (item.id, lines[0].variant_id), "set", quantity)
 
 
 @tool(
@@ -134,13 +137,13 @@ async def add_to_cart(turn: ToolContext, args: Add) -> Result:
 @tool(roles=SHOPPER, writes=True, needs=("cart_editing",), button=True, progress=_UPDATING)
 async def update_cart(turn: ToolContext, args: Update) -> Result:
     """Set the quantity of a cart line."""
-    return await _edit(turn, await _line_of(turn, args.item), "set", args.quantity)
+    return await _set_line(turn, args.item, args.quantity)
 
 
 @tool(roles=SHOPPER, writes=True, needs=("cart_editing",), button=True, progress=_UPDATING)
 async def remove_from_cart(turn: ToolContext, args: Remove) -> Result:
     """Remove a cart line."""
-    return await _edit(turn, await _line_of(turn, args.item), "set", 0)
+    return await _set_line(turn, args.item, 0)
 
 
 @tool(roles=SHOPPER, needs=("cart",))

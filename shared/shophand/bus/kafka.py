@@ -34,6 +34,7 @@ _CONFIRM_SECONDS = 10
 _MAX_UNSENT = 50_000
 _FETCH: dict[str, Any] = {
     "fetch_max_wait_ms": 500,
+    "isolation_level": "read_committed",  # Another team's aborted transaction asked for nothing.
     "max_partition_fetch_bytes": MAX_RECORD_BYTES,
 }
 

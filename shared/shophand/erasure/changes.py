@@ -14,14 +14,14 @@ ERASED = "(erased)"
 _POLL_SECONDS = 0.5
 
 
-def without_details(row: Row, shop: str, person: str) -> Row:
+def without_details(row: Row, shop: str, person: str, blank: str = ERASED) -> Row:
     """Any text may be an address or a name. Money, counts and the order that it was about stay."""
     is_their_account = row.target == f"customer:{person.partition(':')[2]}"
     target = f"customer:{alias(shop, person)}" if is_their_account else row.target
     texts = [
         name for name in ("before", "after", "current", "message") if isinstance(getattr(row, name, 0), str)
     ]
-    changes: dict[str, object] = {"target": target, "label": target, **dict.fromkeys(texts, ERASED)}
+    changes: dict[str, object] = {"target": target, "label": target, **dict.fromkeys(texts, blank)}
     if isinstance(row, Line):
         changes["facts"] = row.facts.model_copy(update={"other": {}})
     return row.model_copy(update=changes)
