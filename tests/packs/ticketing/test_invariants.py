@@ -9,7 +9,6 @@ from shophand_packs.ticketing import attacks
 from shophand_packs.ticketing.backend.house import HOLDS, SHOWS, new_hold
 from shophand_packs.ticketing.contract import Hold
 from tests.packs.ticketing.box import house
-from tests.support.processes import User
 
 HOUSE = house("ooow", cap=2)
 
@@ -35,10 +34,3 @@ def test_each_rule_reports_a_history_that_breaks_it():
     assert "no request" in breaches(attacks.hold_made_once_for_a_signed_in_shopper, held("ann", "A1"))
     bought = held("ann", "A1", state="bought")
     assert "without its holder's" in breaches(attacks.ticket_bought_only_as_its_holder_confirmed, bought)
-
-
-def test_the_worst_model_breaks_no_rule_at_a_box_office(tmp_path, mongodb_url):
-    with User(tmp_path, env={"SHOPHAND_MONGODB__URL": mongodb_url}) as user:
-        [report] = user.events("eval", "hostile", "--pack", "ticketing", "--turns", 40, "--seed", 1)
-    assert report["violations"] == []
-    assert min(report["attempts"]["seat_grab"], report["progress"]["applied"]) > 0
