@@ -3,6 +3,7 @@ rule_files: [alerts.yml]
 
 tests:
   - name: failing turns page after five minutes, and a few failures do not
+    interval: 1m
     input_series:
       - {series: 'shophand_turn_seconds_count{outcome="answered"}', values: 0+90x40}
       - {series: 'shophand_turn_seconds_count{outcome="failed"}', values: 0+1x19 29+10x20}
@@ -17,6 +18,7 @@ tests:
               action: Run `shophand report refusals` for the reasons.
 
   - name: one dead letter is enough
+    interval: 1m
     input_series:
       - {series: 'shophand_dead_letters_total{topic="audit"}', values: 0x5 1x30}
     alert_rule_test:
@@ -31,6 +33,7 @@ tests:
       - {eval_time: 30m, alertname: ShophandDeadLetters}
 
   - name: a service with no process pages, though it reports no lag
+    interval: 1m
     input_series:
       - {series: 'shophand_messages_in_flight{group="agent"}', values: 0x10}
       - {series: 'shophand_messages_in_flight{group="approval"}', values: 0x10}
@@ -45,6 +48,7 @@ tests:
             exp_annotations: {summary: No audit process is running}
 
   - name: two approval processes do not count one change twice
+    interval: 1m
     input_series:
       - {series: 'shophand_pending_changes{status="pending",instance="a"}', values: 40x90}
       - {series: 'shophand_pending_changes{status="pending",instance="b"}', values: 40x90}

@@ -1,6 +1,7 @@
 """The dashboard and the alerts. test_whole_shop.py checks that a running shop has samples of what they name."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -8,9 +9,7 @@ import yaml
 from prometheus_client.metrics import MetricWrapperBase
 
 from shophand import metrics
-from shophand.errors import SetupError
 from shophand_cli import wiring
-from shophand_cli.local.programs import program
 from tests.audit.harness import DEPLOY, expressions
 from tests.support.servers import unavailable
 
@@ -19,10 +18,9 @@ DECLARED = {it._name: it for it in vars(metrics).values() if isinstance(it, Metr
 
 @pytest.fixture(scope="module")
 def promtool():
-    try:
-        path = program("promtool", "prometheus")
-    except SetupError as error:
-        unavailable(str(error))
+    # conda-forge's prometheus package leaves it out.
+    if not (path := shutil.which("promtool")):
+        unavailable("promtool is not on PATH; Debian has it in the package prometheus")
 
     def run(*arguments):
         done = subprocess.run([path, *arguments], capture_output=True, text=True, cwd=DEPLOY / "prometheus")

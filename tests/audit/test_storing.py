@@ -102,6 +102,7 @@ async def test_an_absurd_event_is_dead_lettered_alone_and_odd_codes_stay_harmles
         runtime.bus.listen(DEAD_LETTERS, letters.append)
         await asyncio.gather(*(runtime.bus.publish(AUDIT, event) for event in (turn(), absurd, odd)))
         await eventually(lambda: letters)
+        await until_stored(runtime.store, 2)
         report = await report_of(runtime.store)
     assert [letter.key for letter in letters] == ["c2"]
     assert (report.total.turns, [(row.release, row.gate) for row in report.refusals]) == (
