@@ -96,7 +96,7 @@ class ToolContext:
 
 def unanswered(*, reads: bool) -> Refusal:
     if reads:
-        return Refusal("unavailable", "The shop's system did not answer in time. Say so; do not guess.")
+        return Refusal("unavailable", "The shop's system gave no usable answer. Say so; do not guess.")
     return Refusal(
         "outcome_unknown",
         "The shop's system did not confirm, so this may or may not have happened. "

@@ -4,7 +4,7 @@ import { Lines, StatusBadge } from "../../core/change-parts";
 import type { Line } from "../../core/changes";
 import { useAction } from "../../core/hooks";
 import { useHost } from "../../core/host";
-import { language, type Money, moment, money, t } from "../../core/locale";
+import { type Money, moment, money, t } from "../../core/locale";
 import { More, Problem } from "../../core/parts";
 
 interface ChangeCard {
@@ -63,8 +63,7 @@ function View({ card }: { card: ChangeCard }) {
       {label}
     </button>
   );
-  // The server words a status in English only; a failure's reason is worth showing even so.
-  const worded = !newer && (language() === "en" || !["pending", "applied"].includes(status));
+  const worded = !newer;
   const link = changeLink?.(card.change);
   return (
     <div class="panel flex flex-col gap-3 p-4 text-sm wrap-anywhere">
