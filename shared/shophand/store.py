@@ -17,7 +17,13 @@ from motor.motor_asyncio import (
     AsyncIOMotorDatabase,
 )
 from pymongo import IndexModel, ReturnDocument, UpdateOne
-from pymongo.errors import ConfigurationError, ConnectionFailure, OperationFailure, PyMongoError
+from pymongo.errors import (
+    ConfigurationError,
+    ConnectionFailure,
+    DuplicateKeyError,
+    OperationFailure,
+    PyMongoError,
+)
 
 from shophand.errors import SetupError
 from shophand.settings import MongoSettings
@@ -116,9 +122,7 @@ class Scoped:
 
     async def update_one(self, where: Filter, update: Update, **options: Any) -> bool:
         """Returns whether a document matched or was upserted."""
-        result = await self._collection.update_one(
-            self._scoped(where), update, session=self._session, **options
-        )
+        result = await self._updating(self._collection.update_one, where, update, **options)
         return bool(result.matched_count or result.upserted_id)
 
     async def update_many(self, where: Filter, update: Update, **options: Any) -> int:
@@ -137,13 +141,19 @@ class Scoped:
 
     async def update_and_get(self, where: Filter, update: Update, **options: Any) -> Document | None:
         """Update one document atomically and return it as it now is."""
-        return await self._collection.find_one_and_update(
-            self._scoped(where),
-            update,
-            return_document=ReturnDocument.AFTER,
-            session=self._session,
-            **options,
-        )
+        write = self._collection.find_one_and_update
+        return await self._updating(write, where, update, return_document=ReturnDocument.AFTER, **options)
+
+    async def _updating(
+        self, write: Callable[..., Awaitable[T]], where: Filter, update: Update, **options: Any
+    ) -> T:
+        """MongoDB repeats an upsert by id that lost a race, but not once the filter also names the shop."""
+        try:
+            return await write(self._scoped(where), update, session=self._session, **options)
+        except DuplicateKeyError:
+            if self._session or where.keys() != {"_id"}:
+                raise
+            return await write(self._scoped(where), update, **options)
 
     async def delete(self, where: Filter) -> int:
         return (await self._collection.delete_many(self._scoped(where), session=self._session)).deleted_count
@@ -242,7 +252,7 @@ async def _check_format(database: AsyncIOMotorDatabase[Document]) -> None:
             upsert=True,
             return_document=ReturnDocument.AFTER,
         )
-    except (ConnectionFailure, OperationFailure) as error:
+    except (ConnectionFailure, DuplicateKeyError, OperationFailure) as error:
         reason = str(error).split(", Timeout:")[0].split(" (configured")[0]
         raise SetupError(f"Cannot use MongoDB ({reason}). Check mongodb.url.") from error
     if stamp["version"] != FORMAT_VERSION:

@@ -88,3 +88,12 @@ for name in ("aiokafka.client", "another"):
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stderr
     assert (logged.count("aiokafka.client failed"), logged.count("another failed")) == (1, 3)
+
+
+async def test_upserts_that_race_for_one_id_all_count(store):
+    """The race is inside MongoDB and cannot be staged, so it is given many chances."""
+    tallies, one_more = store.of(TALLIES, "demo"), {"$inc": {"n": 1}}
+    for id_ in range(60):
+        writes = (tallies.update_one, tallies.update_and_get) * 4
+        await asyncio.gather(*(write({"_id": id_}, one_more, upsert=True) for write in writes))
+    assert await tallies.distinct("n", {}) == [8]
