@@ -9,7 +9,7 @@ dev: $(READY)
 	@$(BIN)/shophand dev $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -19,3 +19,13 @@ def no_outside_settings():
             if name.startswith(("ANTHROPIC_", "SHOPHAND_")):
                 patch.delenv(name)
         yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share its fixtures, so they run in one worker; all of Vendure's share one server."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(
+            pytest.mark.xdist_group(folder if folder == "vendure" else f"{folder}.{item.path.stem}")
+        )
