@@ -49,21 +49,16 @@ STEPS = (
 pytestmark = pytest.mark.timeout(240)
 
 
-def doomed_name(settings):
-    return f"doomed-{settings.mongodb.database}"
-
-
 @pytest.fixture(scope="module")
 def cluster(mongodb, mongodb_url, kafka_servers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("two-of-each")
     with own_kafka_settings(mongodb, mongodb_url, kafka_servers) as settings, ExitStack() as stack:
         settings = with_approval(settings, backend_timeout=5, sweep_every=0.2)
         settings = settings.changed(kafka={"partitions": 2, "session_timeout": 4})
-        url = f"{mongodb_url}{'&' if '?' in mongodb_url else '?'}appName={doomed_name(settings)}"
-        doomed, named = [], settings.changed(mongodb={"url": url})
+        doomed = []
         for name in ("approval", "adapters"):
-            for fate, given in (((), settings), (("doomed",), named)):
-                env = environment_for(name, given) | {"PYTHONPATH": str(ROOT)}
+            for fate in ((), ("doomed",)):
+                env = environment_for(name, settings) | {"PYTHONPATH": str(ROOT)}
                 command = [sys.executable, "-m", "tests.approval.process", name, *fate]
                 started = stack.enter_context(child("-".join([name, *fate]), command, folder, env))
                 doomed += [started] * len(fate)
@@ -176,7 +171,7 @@ async def test_the_example_ui_approves_with_a_plain_kafka_client(people):
     assert [approval.by.id for approval in (await people.read(change)).approvals] == ["maria"]
 
 
-async def test_kill_9_at_each_step_of_an_apply_gives_exactly_one_effect(people, cluster, mongodb):
+async def test_kill_9_at_each_step_of_an_apply_gives_exactly_one_effect(people, cluster):
     """The last test of the module, as it leaves one process of each kind."""
     traps, numbers, passed = people.runtime.store.of(TRAPS, "demo"), count(), []
 
@@ -213,12 +208,6 @@ async def test_kill_9_at_each_step_of_an_apply_gives_exactly_one_effect(people, 
         [process] = psutil.Process(doomed.process.pid).children()
         process.send_signal(signal.SIGKILL)
         await asyncio.to_thread(doomed.process.wait)
-    # MongoDB aborts a dead client's transaction after a minute. This is the same, sooner.
-    ours = {"appName": doomed_name(cluster[0]), "transaction": {"$exists": True}}
-    left_open = mongodb.admin.aggregate([{"$currentOp": {"idleSessions": True}}, {"$match": ours}])
-    sessions = [{"id": operation["lsid"]["id"]} for operation in left_open]
-    assert sessions, "an empty list would mean everybody's sessions"
-    mongodb.admin.command("killSessions", sessions)
 
     for change in [*restocks, *(change for change in passed if change.kind == "stock")]:
         await eventually(lambda change=change: is_applied(people, change), 60)

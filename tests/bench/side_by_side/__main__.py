@@ -68,7 +68,7 @@ async def measure(contender, model, loaded, quick):
         found["transcript"] = len(json.dumps(model.last_prompt.messages, separators=(",", ":")))
     if durable and not (quick and name == KAFKA):
         busiest = max(ms for process, ms in found["cpu"].items() if process != "mongod")
-        guess = min(round(0.7 * workload.FLOOR * 1000 / busiest), 400)
+        guess = min(round(1.2 * workload.FLOOR * 1000 / busiest), 400)
         found["capacity"] = await measures.capacity(contender, found["turn"], guess, 2 if quick else 5)
     if contender.is_ours and not quick:
         await measures.load(contender, 200, 1, spread=4)

@@ -109,7 +109,9 @@ async def cost(contender, model, loaded, *, predicted=False):
     conversation, pages = Conversation(contender), list(BY_ID)
     model.metering, before = True, model.accounts.written_twice + model.accounts.rewritten
     for number in range(10):
-        text = workload.message(paced=False, adds=number % 3 == 1, says=FACTS.get(number, ""))
+        # An opening that another conversation also had would count as cached twice.
+        says = FACTS.get(number, "" if number else f"Trip {uuid.uuid4().hex[:6]}.")
+        text = workload.message(paced=False, adds=number % 3 == 1, says=says)
         page = {"kind": "product", "id": pages[number + 6]}
         if predicted:
             await conversation.turn(text, {"kind": "search", "query": f"tents now {number}"})

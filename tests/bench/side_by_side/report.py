@@ -1,5 +1,7 @@
 """The table of what was measured, and the ratios that the targets are about."""
 
+import math
+
 from rich.console import Console
 from rich.table import Table
 
@@ -57,8 +59,9 @@ def ratios(found):
     kafka, embedded, durable = found[KAFKA], found[EMBEDDED], found[DURABLE]
     best_card, best_turn = (min(found[peer][key] for peer in PEERS) for key in ("card", "turn"))
     best_cost = min(found[peer]["cost"]["dollars"] for peer in PEERS)
-    # A search that never found a load that holds proves nothing, so the peer gets the least that failed.
-    peer_holds = durable["capacity"][0] or durable["capacity"][1]
+    # Until a load has failed, the peer's capacity is unknown. If none held, it gets the least that failed.
+    held, failed = durable["capacity"]
+    peer_holds = (held or failed) if failed else math.nan
     named = {
         "cpu": _total(kafka["cpu"]) / _total(durable["cpu"]),
         "cpu_embedded": _total(embedded["cpu"]) / _total(durable["cpu"]),
@@ -76,4 +79,4 @@ def ratios(found):
     }
     if "capacity" in kafka:
         named["capacity_kafka"] = kafka["capacity"][0] / peer_holds
-    return {name: round(value, 3) for name, value in named.items()}
+    return {name: None if math.isnan(value) else round(value, 3) for name, value in named.items()}

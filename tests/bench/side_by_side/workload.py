@@ -20,6 +20,7 @@ _REASON = (
     "Light, quick to set up and dry in a storm, so it suits two people who carry everything on "
     "a long, wet weekend in the hills"
 )
+_EMPTY = 1  # Like the real API, the stand-in opens a call with an empty delta, which takes its turn.
 _DEMO = Demo()
 
 
@@ -37,17 +38,17 @@ def model(prompt):
     if not found:
         assert prompt.round == 0, prompt.results
         queries = [query if paced else f"{query} now" for query in READS]
-        reads = [Call("search_products", {"query": query}, deltas=12) for query in queries]
+        reads = [Call("search_products", {"query": query}, deltas=12 - _EMPTY) for query in queries]
         return Reply(Text("".join(_OPENING), _OPENING), *reads, **pace)
     refs = [product["ref"] for product in found[0].data["products"][:4]]
     cards = json.dumps({"products": [{"ref": ref, "reason": _REASON} for ref in refs]})
     if prompt.round == 0:  # The search was preloaded, so the same cards and words fit in one round.
-        pieces = _cut(cards[:-1] + ', "message": "', 60) + _CLOSING
+        pieces = _cut(cards[:-1] + ', "message": "', 60 - _EMPTY) + _CLOSING
         pieces[-1] += '", "final": true}'
         return Reply(Call("present_products", "".join(pieces), deltas=pieces), **pace)
     if prompt.round == 1:
         adds = [Call("add_to_cart", {"item": refs[0]})] * ("add one" in prompt.text)
-        return Reply(Call("present_products", cards, deltas=_cut(cards, 60)), *adds, **pace)
+        return Reply(Call("present_products", cards, deltas=_cut(cards, 60 - _EMPTY)), *adds, **pace)
     assert not any(result.is_error for result in prompt.results), prompt.results
     return Reply(Text("".join(_CLOSING), _CLOSING), **pace)
 
