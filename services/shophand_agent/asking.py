@@ -108,7 +108,7 @@ class Asking:
         worst_cost = cost_of(settings.model, model, worst)
         payer = self.payer or transcript
         reservation = await self._reserve(payer, worst_cost)
-        message = Message(Round(self.executor, self.screen), self.screen)
+        message = Message(Round(self.executor, self.screen), self.screen, transcript.has_call)
         began, outcome = time.monotonic(), "interrupted"
         observed = ObservedCall(settings.model.provider, model)
         try:

@@ -1,6 +1,7 @@
 """Assembles the model's message from stream events, passing text and calls on as they arrive."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import orjson
@@ -19,7 +20,8 @@ _GROWS = {"thinking_delta": "thinking", "signature_delta": "signature"}
 
 
 class Message:
-    def __init__(self, calls: Round, screen: Screen) -> None:
+    def __init__(self, calls: Round, screen: Screen, in_history: Callable[[str], bool]) -> None:
+        self._in_history = in_history
         self.round = calls
         self.stop_reason: str | None = None
         self.usage = Usage()
@@ -65,7 +67,7 @@ class Message:
         self._part = self._screen.part_id(len(self._blocks))
         if block["type"] == "tool_use":
             # An id or a name that the API would reject must not get into the history, where it would stay.
-            taken = any(call.id == block["id"] for call in self.round.calls)
+            taken = any(call.id == block["id"] for call in self.round.calls) or self._in_history(block["id"])
             call_id = block["id"] if _VALID_NAME.fullmatch(block["id"]) and not taken else f"call_{new_id()}"
             name = block["name"] if _VALID_NAME.fullmatch(block["name"]) else "unknown"
             self._call, self._arguments = Call(call_id, name), ""

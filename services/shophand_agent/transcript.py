@@ -82,6 +82,10 @@ class Transcript:
             if unsent or key in ("cached", "tokens"):
                 del self.notes[key]
 
+    def has_call(self, call_id: str) -> bool:
+        written = f'"id":"{call_id}"'
+        return any(written in stored.blocks for stored in self.entries if stored.role == "assistant")
+
     def unanswered_calls(self) -> list[Block]:
         """The calls of a message that was stored so that its writes could start, if their results were not."""
         if not self.entries or self.entries[-1].role != "assistant":

@@ -160,6 +160,14 @@ async def test_calls_past_the_cap_are_answered_and_not_run(shop):
     assert [result.is_error for result in shop.model.prompts[-1].results] == [False] * 20 + [True] * 2
 
 
+async def test_a_call_id_that_the_model_used_before_is_a_new_call(shop):
+    def add_as_same(prompt):
+        return Reply(Call("add_to_cart", {"item": ref(prompt, "trowel")}, id="same"))
+
+    assert (await shop.ask("two", search(), add_as_same, add_as_same, "Done.")).text == "Done."
+    assert await quantities(shop) == {"Garden trowel": 2}
+
+
 async def test_the_last_round_must_answer_without_tools(settings, model):
     model.driver = lambda prompt: search() if prompt.may_call else "That is all I found."
     async with open_shop(settings.changed(agent={"max_rounds": 3}), model, listings=stock()) as shop:
