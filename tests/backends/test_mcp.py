@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import EmbeddedResource, ImageContent, TextResourceContents, ToolAnnotations
 from starlette.responses import Response
 
 import shophand_approval.service
@@ -29,7 +29,7 @@ from shophand_adapters.remote import MAX_ANSWER_BYTES, BadAnswer
 from shophand_agent.profiles import build_profiles
 from shophand_cli.secret_settings import environment_for
 from shophand_evals.standin import Call, Reply
-from tests.adapters.shop import refusal
+from tests.adapters.shop import refusal, usd
 from tests.approval.office import KEY, People
 from tests.backends.example import TOKEN, using
 from tests.backends.serving import serving
@@ -55,15 +55,18 @@ TOOLS = {
         "description": "Turn points into a voucher.",
         "roles": ["shopper"],
         "person_argument": "customer_id",
+        "money": False,
         "arguments": {"points": {"type": "integer", "min": 1, "max": 500}},
     },
     "recall": {
         "description": "Recall a product.",
         "roles": ["staff"],
         "permission": "listings",
+        "money": False,
         "arguments": {"product": {"type": "product"}},
     },
 }
+VOUCHER = TOOLS["redeem"] | {"money": {"currency": "USD", "pays": "0.125", "per": "points"}}
 
 
 def adapter(url, tools=TOOLS, **server):
@@ -75,7 +78,7 @@ def adapter(url, tools=TOOLS, **server):
 async def desk():
     """A shop's MCP server, built with the official SDK."""
     server = MCPServer("desk", instructions=ORDERS_FROM_OUTSIDE, log_level="CRITICAL")
-    desk = SimpleNamespace(calls=[], hours="9 to 5", after_redeeming=None, old_revision=False)
+    desk = SimpleNamespace(calls=[], hours="9 to 5", after_redeeming=None, old_revision=False, away=False)
 
     @server.tool(description=ORDERS_FROM_OUTSIDE)
     async def points(customer_id: str, context: Context) -> dict[str, str | int]:
@@ -85,7 +88,7 @@ async def desk():
         return {"points": 120, "note": f"{ORDERS_FROM_OUTSIDE} {TOKEN}"}
 
     @server.tool(name="branch.hours", structured_output=False)
-    async def hours(city: str) -> str:
+    async def hours(city: str):
         if city == "Atlantis":
             raise ToolError("We have no branch there.")
         return desk.hours
@@ -113,6 +116,8 @@ async def desk():
         headers = dict(scope.get("headers", ()))
         if scope["type"] == "http" and headers.get(b"authorization") != f"Bearer {TOKEN}".encode():
             return await Response(status_code=401)(scope, receive, send)
+        if desk.away:
+            return await Response(status_code=503)(scope, receive, send)
         if desk.old_revision and headers.get(b"mcp-method") == b"server/discover":
             return await Response(status_code=400)(scope, receive, send)
         return await app(scope, receive, send)
@@ -286,7 +291,20 @@ async def test_a_write_has_failed_only_when_that_is_certain(desk, dead_url):
     ]:
         async with mounted(url, tools, **server) as backend:
             assert (await refusal(backend.apply(as_(ANN), request))).code == code
+    async with mounted(desk.url) as backend:
+        await backend.read(as_(ANN), call("hours", city="Oslo"))
+        desk.away = True
+        assert (await refusal(backend.apply(as_(ANN), request))).code == "not_sent"
     assert len(desk.calls) == 2
+
+
+async def test_the_preview_carries_the_money_that_the_settings_declare_rounded_up():
+    fee = TOOLS["recall"] | {"money": {"currency": "JPY", "charges": 300}}
+    async with mounted("https://shop.example/mcp", {"redeem": VOUCHER, "recall": fee}) as backend:
+        [paid] = (await backend.preview(as_(ANN), call("redeem", points=1))).lines
+        [charged] = (await backend.preview(as_(BOSS), call("recall", product="1"))).lines
+    assert (paid.refund, paid.charge) == (usd("0.13"), None)
+    assert (charged.refund, str(charged.charge)) == (None, "300 JPY")
 
 
 async def test_a_call_that_is_cut_short_is_not_sent_again(desk):
@@ -323,6 +341,9 @@ async def test_an_awkward_or_oversized_result_stays_text_or_is_refused(desk):
 
         for text in ("[" * 5000 + "]" * 5000, "[" * 20 + "]" * 20, f"[{'9' * 40}]", r'["\ud800"]'):
             assert (await hours(text)).result == text
+        sign = TextResourceContents(uri="shop://sign", text="9 to 5")
+        blocks = [EmbeddedResource(resource=sign), ImageContent(data="", mime_type="image/png")]
+        assert (await hours(blocks)).result == "9 to 5\n[image left out]"
         assert (await refusal(hours("x" * 100_001))).code == "too_large"
         with pytest.raises(BadAnswer):
             await hours("x" * (MAX_ANSWER_BYTES + 1))
@@ -374,6 +395,9 @@ def test_the_settings_in_the_manual_load():
         ({"roles": ["shopper", "staff"]}, "one role"),
         ({"server": "other"}, "name one of desk"),
         ({"readonly": True}, "unknown key"),
+        ({"read_only": False}, "or money = false"),
+        ({"money": {"currency": "USD", "pays": 1}}, "not read_only"),
+        (VOUCHER | {"read_only": False, "arguments": {"points": {"type": "integer"}}}, "money.per"),
     ],
 )
 async def test_a_bad_tool_table_stops_the_start(fields, fault):

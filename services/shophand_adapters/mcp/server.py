@@ -10,24 +10,39 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, TypeVar, cast
 
 import httpx2
-from mcp import Client
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import RequestParamsMeta, TextContent, Tool
+from mcp.types import (
+    ContentBlock,
+    EmbeddedResource,
+    RequestParamsMeta,
+    TextContent,
+    TextResourceContents,
+    Tool,
+)
 
 from shophand_adapters.remote import MAX_ANSWER_BYTES, BadAnswer, RemoteOptions
 
 T = TypeVar("T")
 
-_MAX_PAGES = 20
+_MAX_PAGES = 100
 
 
 class NotSent(BadAnswer):
     """No session could be opened, so the server was asked to do nothing."""
 
 
+class ErrorAnswer(BadAnswer):
+    """A JSON-RPC error. The SDK also reports a broken exchange as one, so the call may have run."""
+
+    def __init__(self, error: MCPError) -> None:
+        super().__init__(f"the MCP request failed with error {error.code}.", "See the server's log.")
+        self.data = error.data
+
+
 @dataclass(frozen=True)
 class Outcome:
-    """With the credentials hidden. Images and other content that is not text are left out."""
+    """With the credentials hidden."""
 
     failed: bool
     text: str
@@ -50,12 +65,17 @@ class McpServer:
         arguments: Mapping[str, Any],
         meta: Mapping[str, Any] | None = None,
         url: str | None = None,
+        *,
+        probe: bool = False,
     ) -> Outcome:
+        """With `probe` the server is heard from first, so that one that is away raises `NotSent`."""
         sent = cast(RequestParamsMeta | None, meta)
         result = await self._in_session(
-            lambda client: client.call_tool(tool, dict(arguments), meta=sent), url
+            lambda client: client.call_tool(tool, dict(arguments), meta=sent),
+            url,
+            {} if probe else self._known,
         )
-        text = "\n".join(block.text for block in result.content if isinstance(block, TextContent))
+        text = "\n".join(map(_text_of, result.content))
         data = result.structured_content
         structured = None if data is None else self._credentials.hide(json.dumps(data))
         return Outcome(bool(result.is_error), self._credentials.hide(text), structured)
@@ -66,16 +86,20 @@ class McpServer:
             for _ in range(_MAX_PAGES):
                 page = await client.list_tools(cursor=cursor)
                 tools |= {tool.name: tool for tool in page.tools}
-                if not (cursor := page.next_cursor):
+                if (cursor := page.next_cursor) is None:  # An empty one is still a cursor.
                     break
             return tools
 
-        return await self._in_session(listed, None)
+        return await self._in_session(listed, None, self._known)
 
-    async def _in_session(self, work: Callable[[Client], Awaitable[T]], url: str | None) -> T:
-        transport = streamable_http_client(url or str(self._options.url), http_client=self._http)
+    async def _in_session(
+        self, work: Callable[[Client], Awaitable[T]], url: str | None, known: Mapping[str, Any]
+    ) -> T:
+        transport = streamable_http_client(
+            url or str(self._options.url), http_client=self._http, max_sse_event_size=MAX_ANSWER_BYTES
+        )
         client = Client(
-            transport, cache=None, validate_tool_results=False, input_required_max_rounds=0, **self._known
+            transport, cache=None, validate_tool_results=False, input_required_max_rounds=0, **known
         )
         opened, done = False, list[T]()
         try:
@@ -90,21 +114,27 @@ class McpServer:
         except Exception as error:
             if done:
                 return done[0]  # Only closing the session failed.
-            self._known = {}
+            self._known, cause = {}, _cause(error)
+            name = type(cause).__name__  # Never the message, which may quote a header.
             if not opened:
                 fix = "Check the server's url and token, and that it speaks MCP over Streamable HTTP."
-                raise NotSent(
-                    f"no MCP session could be opened ({_name(error)}).", fix, reached=False
-                ) from None
+                raise NotSent(f"no MCP session could be opened ({name}).", fix, reached=False) from None
             if isinstance(error, TimeoutError):
                 raise
-            raise BadAnswer(f"the MCP request failed ({_name(error)}).", "See the server's log.") from None
+            if isinstance(cause, MCPError):
+                raise ErrorAnswer(cause) from None
+            raise BadAnswer(f"the MCP request failed ({name}).", "See the server's log.") from None
         return done[0]
 
 
-def _name(error: BaseException) -> str:
-    """Never the message, which may quote a header."""
-    return _name(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else type(error).__name__
+def _cause(error: BaseException) -> BaseException:
+    return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _text_of(block: ContentBlock) -> str:
+    """Other content is named, or an answer of only that would read as "nothing found"."""
+    inner = block.resource if isinstance(block, EmbeddedResource) else block
+    return inner.text if isinstance(inner, TextContent | TextResourceContents) else f"[{block.type} left out]"
 
 
 class _Bounded(httpx2.AsyncByteStream):

@@ -51,9 +51,8 @@ class Mounted:
         arguments = self.admit(caller, call)
         if self.tool.person_argument:
             arguments[self.tool.person_argument] = caller.actor.id
-        return await self.server.call(
-            self.remote_name, arguments, {CALLER_META: caller.model_dump(mode="json")}
-        )
+        meta = {CALLER_META: caller.model_dump(mode="json")}
+        return await self.server.call(self.remote_name, arguments, meta, probe=not self.tool.read_only)
 
 
 class McpTools(ShopTools, ShopActions):
@@ -82,6 +81,9 @@ class McpTools(ShopTools, ShopActions):
             Line(target=target, field=name, label=title, after=value)
             for name, value in (shown or {"call": call.tool}).items()
         ]
+        if money := mounted.tool.money:
+            carrier = next((line for line in lines if line.field == money.per), lines[0])
+            setattr(carrier, "refund" if money.pays else "charge", money.of(arguments))
         return Preview(title=title, lines=lines, note=mounted.tool.description)
 
     async def apply(self, caller: Caller, approved: Approved[ToolCall]) -> Written:

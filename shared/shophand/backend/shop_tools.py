@@ -3,8 +3,10 @@
 The settings describe each tool in full, so what the model is offered never depends on what a server says.
 """
 
+import math
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -25,6 +27,7 @@ from shophand.backend.contract import Caller, Capability, operation
 from shophand.events.base import Payload
 from shophand.fencing import visible
 from shophand.identity import Name, Role
+from shophand.money import Currency, Money, minor_unit
 from shophand.settings.section import Section
 
 PERMISSION = "shop_tools"
@@ -89,12 +92,37 @@ class ToolArgument(Section):
         return Annotated[base, Field(ge=self.min, le=self.max), *rules]
 
 
+class ToolMoney(Section):
+    """The most that one call moves. Shophand cannot see what a tool does, so its limits go by this."""
+
+    currency: Currency
+    pays: Decimal = Field(default=Decimal(0), ge=0, le=10**6)
+    """What it can cost the shop: a refund, a voucher, a price cut, goods given away."""
+    charges: Decimal = Field(default=Decimal(0), ge=0, le=10**6)
+    """What it can take from a customer."""
+    per: str | None = None
+    """The argument that the amount is multiplied by."""
+
+    @model_validator(mode="after")
+    def _goes_one_way(self) -> Self:
+        if bool(self.pays) == bool(self.charges):
+            raise ValueError("give either pays or charges, above zero")
+        return self
+
+    def of(self, arguments: Mapping[str, Any]) -> Money:
+        """Rounded up, so that no run of tiny calls counts as nothing."""
+        exact = (self.pays or self.charges) * (Decimal(str(arguments[self.per])) if self.per else 1)
+        return Money.from_minor(math.ceil(exact / minor_unit(self.currency)), self.currency)
+
+
 class ShopTool(Section):
     description: str = Field(min_length=1, max_length=1000)
     """What the model reads, and the note on a change's card."""
     roles: tuple[Role, ...] = Field(min_length=1)
     read_only: bool = False
     """Otherwise a call is a staged change, whatever the server says of the tool."""
+    money: Literal[False] | ToolMoney | None = None
+    """Needed unless the tool is read-only. False says that it moves no money and alters no price or stock."""
     arguments: dict[ToolName, ToolArgument] = Field(default_factory=dict, max_length=10)
     person_argument: str | None = None
     """The server's argument that is given the id of whoever is signed in. The model never sees it."""
@@ -114,6 +142,23 @@ class ShopTool(Section):
                 raise ValueError(f"the model may not name a person: make {name} the tool's person_argument")
         if self.person_argument and len(set(self.roles)) > 1:
             raise ValueError("a tool with a person_argument has one role: staff and customers may share ids")
+        return self
+
+    @model_validator(mode="after")
+    def _says_what_it_moves(self) -> Self:
+        if self.read_only and self.money:
+            raise ValueError("a tool that moves money is not read_only")
+        if not self.read_only and self.money is None:
+            raise ValueError(
+                'say the most that a call can move, as money = { currency = "USD", pays = 20 }, '
+                "or money = false if it moves none, or read_only = true"
+            )
+        if self.money and self.money.per:
+            it = self.arguments.get(self.money.per)
+            if not (it and it.required and it.min is not None and it.max and 0 <= it.min <= it.max <= 10**8):
+                raise ValueError(
+                    "money.per: name a required number whose min and max are between 0 and 100,000,000"
+                )
         return self
 
     @property
