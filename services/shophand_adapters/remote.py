@@ -96,6 +96,7 @@ class Answer:
     status: int
     text: str
     """With the credentials hidden, in case the other side echoes one."""
+    retry_after: str | None = None
 
     def parse(self, model: type[T], fix: str) -> T:
         try:
@@ -144,7 +145,8 @@ class Remote:
                 "Check the adapter's url, and that the server is running.",
                 reached=not isinstance(error, aiohttp.ClientConnectorError),
             ) from None
-        return Answer(response.status, self._credentials.hide(received.decode(errors="replace")))
+        text = self._credentials.hide(received.decode(errors="replace"))
+        return Answer(response.status, text, response.headers.get("Retry-After"))
 
 
 @asynccontextmanager

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 from contextlib import asynccontextmanager
@@ -178,6 +179,32 @@ async def test_a_cart_follows_a_sign_in_and_is_replaced_when_it_expires(shop, st
         assert await held(carts) == {"mug-1": 3}
 
 
+async def test_a_guests_cart_is_merged_once_into_that_of_the_shopper_who_signs_in(shop, store):
+    guest, signed_in = caller(Actor(id="g", guest=True)), caller(Actor(id="ann", former_guest="g"))
+    async with client(shop, store) as (_, carts):
+        for who, variant, quantity in [
+            (ANN, "mug-1", 3),
+            (ANN, "shirt-S-Red", 1),
+            (guest, "mug-1", 2),
+            (guest, "pan-1", 1),
+        ]:
+            await carts.set_line(who, line(variant, quantity))
+        list(shop.carts.values())[-1]["discounts"] = {"codes": ["TEN"]}
+        await asyncio.gather(held(carts, signed_in), carts.set_line(signed_in, line("shirt-S-Red", 0)))
+        assert (await held(carts), await held(carts, guest)) == ({"mug-1": 3, "pan-1": 1}, {})
+        assert (await carts.get(ANN, Nothing())).coupons == ["TEN"]
+
+
+@pytest.mark.parametrize("transport", ["rest", "mcp"])
+async def test_a_shop_that_says_when_to_come_back_is_left_alone_until_then(store, transport):
+    async with ucp_shop(transport) as shop, client(shop, store) as (catalog, _):
+        shop.retry_after = 120
+        for _ in range(3):
+            with pytest.raises(BadAnswer, match="limits the rate"):
+                await catalog.search(ANN, SearchQuery())
+    assert shop.turned_away == 1
+
+
 async def test_the_hand_off_says_what_changed_and_never_links_to_an_older_cart(shop, store):
     def to_pay(handoff):
         (session,) = [it for it in shop.sessions.values() if it["continue_url"] == handoff.url]
@@ -186,6 +213,11 @@ async def test_the_hand_off_says_what_changed_and_never_links_to_an_older_cart(s
     async with client(shop, store) as (_, carts):
         await carts.set_line(ANN, line("mug-1", 1))
         assert to_pay(await carts.checkout(ANN, Nothing())) == {"mug-1": 1}
+        next(iter(shop.carts.values()))["discounts"] = {"codes": ["TEN"]}
+        url = (await carts.checkout(ANN, Nothing())).url
+        assert [it["discounts"] for it in shop.sessions.values() if it["continue_url"] == url] == [
+            {"codes": ["TEN"]}
+        ]
         await carts.set_line(ANN, line("pan-1", 1))
         assert to_pay(await carts.checkout(ANN, Nothing())) == {"mug-1": 1, "pan-1": 1}
         shop.prices["mug-1"], shop.sold_out = 1499, {"pan-1"}

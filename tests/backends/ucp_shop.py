@@ -8,16 +8,20 @@ import json
 from contextlib import asynccontextmanager
 from itertools import count
 
+from mcp import MCPError
 from mcp.server.mcpserver import MCPServer
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from shophand_adapters.ucp.options import agent_profile
 from tests.backends.serving import serving
 
 Body = dict | None
 OLD, NEW = "2026-04-08", "2026-08-25"
 PROFILES = {version: f"https://agent.example/{version}.json" for version in (OLD, NEW)}
-_CAPABILITIES = [f"dev.ucp.shopping.{it}" for it in ("catalog.search", "catalog.lookup", "cart", "checkout")]
+_CAPABILITIES = [
+    f"dev.ucp.shopping.{it}" for it in ("catalog.search", "catalog.lookup", "cart", "checkout", "discount")
+]
 _ROUTES = {
     "search_catalog": ("POST", "/catalog/search"),
     "lookup_catalog": ("POST", "/catalog/lookup"),
@@ -44,7 +48,7 @@ class UcpShop:
             for size, colour in (("S", "Red"), ("M", "Red"), ("L", "Red"), ("M", "Blue"))
         }
         self.prices = dict.fromkeys(self.variants, 4500) | {"mug-1": 1299, "pan-1": 8000}
-        self.sold_out = set()
+        self.sold_out, self.retry_after, self.turned_away = set(), None, 0
 
     def adapter(self, **options):
         given = {"url": self.url, "profiles": PROFILES, "currency": self.currency, "timeout": 60}
@@ -67,6 +71,8 @@ class UcpShop:
         version = {url: version for version, url in PROFILES.items()}[profile]
         assert version in (self.version, *self.older)
         answer = getattr(self, operation)(id, body)
+        if "dev.ucp.shopping.discount" not in agent_profile(version)["ucp"]["capabilities"]:
+            answer.pop("discounts", None)
         answer["ucp"] = {"version": version} | answer.get("ucp", {})
         self.exchanges.append((operation, version, body, answer))
         return answer
@@ -189,6 +195,9 @@ async def ucp_shop(transport="rest", version=NEW, currency="USD"):
             meta: dict, id: str = "", catalog: Body = None, cart: Body = None, checkout: Body = None
         ) -> dict:
             assert "id" not in (cart or {})
+            if shop.retry_after:
+                shop.turned_away += 1
+                raise MCPError(-32000, "Slow down.", {"retry_after": shop.retry_after})
             return shop.answer(operation, meta["ucp-agent"]["profile"], id, catalog or cart or checkout)
 
         return tool
@@ -196,6 +205,9 @@ async def ucp_shop(transport="rest", version=NEW, currency="USD"):
     def as_route(operation, verb, path):
         async def route(request):
             assert request.headers["Request-Id"]
+            if shop.retry_after:
+                shop.turned_away += 1
+                return JSONResponse({"code": "slow_down"}, 429, {"Retry-After": str(shop.retry_after)})
             assert verb == "GET" or request.headers["Idempotency-Key"]
             profile = json.loads(request.headers["UCP-Agent"].removeprefix("profile="))
             body = None if verb == "GET" else await request.json()

@@ -6,8 +6,9 @@ write: what the shopper changes elsewhere between those two requests is lost.
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ucp_sdk.models.schemas.shopping.cart import Cart as UcpCart
@@ -15,12 +16,15 @@ from ucp_sdk.models.schemas.shopping.cart_create_request import CartCreateReques
 from ucp_sdk.models.schemas.shopping.cart_create_request import Checkout as CheckoutRequest
 from ucp_sdk.models.schemas.shopping.cart_update_request import CartUpdateRequest
 from ucp_sdk.models.schemas.shopping.catalog_lookup import LookupRequest
+from ucp_sdk.models.schemas.shopping.checkout import Checkout
 from ucp_sdk.models.schemas.shopping.types.line_item import LineItem
 
 from shophand.backend.cart import Cart, CartLine, Carts, Handoff, LineChange, SetLine
 from shophand.backend.contract import Caller, Nothing
 from shophand.clock import derived_id
 from shophand.errors import Refusal
+from shophand_adapters.calls import settings_of
+from shophand_adapters.guest_carts import raised
 from shophand_adapters.ucp.amounts import money
 from shophand_adapters.ucp.cart_ids import CartIds, Known
 from shophand_adapters.ucp.client import (
@@ -46,17 +50,17 @@ class UcpCarts(Carts):
         self._ids = ids
 
     async def get(self, caller: Caller, _: Nothing) -> Cart:
-        return await self._view(await self._read(await self._ids.of(caller)))
+        return await self._view(await self._read(await self._open(caller)))
 
     async def set_line(self, caller: Caller, line: SetLine) -> Nothing:
-        known = await self._ids.of(caller)
+        known = await self._open(caller)
         cart = await self._read(known)
         held = _quantities(cart.line_items if cart else ())
         if line.if_version not in (None, _version(held)) or held[line.variant_id] == line.quantity:
             return Nothing()
         key = caller.idempotency_key
         if cart:
-            update = CartUpdateRequest.model_validate(_replacement(cart, line))
+            update = CartUpdateRequest.model_validate(_replacement(cart, {line.variant_id: line.quantity}))
             cart = await self._client.call(UPDATE_CART, update, id=cart.id, key=key)
         else:
             first = {"line_items": [_item(line.variant_id, line.quantity)], "context": self._client.context}
@@ -70,7 +74,7 @@ class UcpCarts(Carts):
         return Nothing()
 
     async def checkout(self, caller: Caller, _: Nothing) -> Handoff:
-        known = await self._ids.of(caller)
+        known = await self._open(caller)
         theirs = await self._read(known)
         cart = await self._view(theirs)
         changes, buyable = [], Counter[str]()
@@ -87,13 +91,31 @@ class UcpCarts(Carts):
             cart=cart, changes=changes, url=await self._link(theirs, buyable) if theirs and buyable else None
         )
 
+    async def _open(self, caller: Caller) -> Known:
+        """The caller's cart, into which the one that they had as a guest is first moved."""
+        for former in caller.actor.people[1:]:
+            await self._ids.give_up(caller, former, partial(self._move_in, caller, former))
+        return await self._ids.of(caller)
+
+    async def _move_in(self, caller: Caller, former: str) -> None:
+        before, known = await self._ids.of(caller, former), await self._ids.of(caller)
+        if (guests := await self._read(before)) is None:
+            return
+        if (cart := await self._read(known)) is None:
+            await self._ids.keep(caller, before)
+            return
+        held, limits = _quantities(cart.line_items), settings_of(caller).cart
+        update = _replacement(cart, raised(held, _quantities(guests.line_items), limits))
+        with suppress(Refusal):  # What the shop will not take must not keep them from their own cart.
+            merged = CartUpdateRequest.model_validate(_discounts(guests) | update)
+            await self._client.call(UPDATE_CART, merged, id=cart.id)
+        await self._ids.keep(caller, Known(cart.id, before.prices | known.prices))
+
     async def _link(self, cart: UcpCart, buyable: Counter[str]) -> str | None:
         url = cart.continue_url
         if CHECKOUT in (await self._client.agreement()).capabilities:
-            lines = {
-                "line_items": [_item(*line) for line in buyable.items()],
-                "context": self._client.context,
-            }
+            lines = {"context": self._client.context} | _kept(cart)
+            lines["line_items"] = [_item(*line) for line in buyable.items()]
             # For a cart's id a shop returns the session that it already has, which may be of an older cart.
             linked = [lines | {"cart_id": cart.id}] if buyable == _quantities(cart.line_items) else []
             for request in (*linked, lines):
@@ -101,7 +123,8 @@ class UcpCarts(Carts):
                     session = await self._client.call(
                         CREATE_CHECKOUT, CheckoutRequest.model_validate(request)
                     )
-                    if session.continue_url and _quantities(session.line_items) == buyable:
+                    same = _quantities(session.line_items) == buyable
+                    if session.continue_url and same and _folded(cart) <= _folded(session):
                         return str(session.continue_url)
         return str(url) if url else None
 
@@ -176,22 +199,29 @@ def _version(held: Counter[str]) -> str:
     return derived_id(*(f"{variant}={quantity}" for variant, quantity in sorted(held.items())))
 
 
-def _codes(cart: UcpCart) -> list[str]:
+def _codes(cart: UcpCart | Checkout) -> list[str]:
     return list(((cart.model_extra or {}).get("discounts") or {}).get("codes") or ())
 
 
-def _replacement(cart: UcpCart, change: SetLine) -> dict[str, Any]:
-    """The cart with one variant's quantity changed, and all else that a shopper may have put in it."""
-    lines, left = [], change.quantity
+def _folded(cart: UcpCart | Checkout) -> set[str]:
+    return {code.casefold() for code in _codes(cart)}
+
+
+def _discounts(cart: UcpCart) -> dict[str, Any]:
+    return {"discounts": {"codes": _codes(cart)}} if _codes(cart) else {}
+
+
+def _kept(cart: UcpCart) -> dict[str, Any]:
+    """All but its lines that a shopper may have put in a cart."""
+    own = cart.model_dump(mode="json", include={"context", "buyer", "attribution"}, exclude_none=True)
+    return own | _discounts(cart)
+
+
+def _replacement(cart: UcpCart, quantities: Mapping[str, int]) -> dict[str, Any]:
+    """The whole cart, with these variants' quantities changed."""
+    lines, left = [], dict(quantities)
     for line in cart.line_items:
-        quantity = line.quantity
-        if line.item.id == change.variant_id:
-            quantity, left = left, 0
+        quantity = left.pop(line.item.id, 0) if line.item.id in quantities else line.quantity
         if quantity:
             lines.append(_item(line.item.id, quantity) | {"id": line.id, "parent_id": line.parent_id})
-    if left:
-        lines.append(_item(change.variant_id, left))
-    kept: dict[str, Any] = cart.model_dump(
-        mode="json", include={"context", "buyer", "attribution"}, exclude_none=True
-    )
-    return kept | {"line_items": lines} | ({"discounts": {"codes": _codes(cart)}} if _codes(cart) else {})
+    return _kept(cart) | {"line_items": lines + [_item(*line) for line in left.items() if line[1]]}

@@ -1,11 +1,13 @@
 """Which of the shop's carts is whose. A cart's id opens it, so the id stays in the adapter."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 from shophand.backend.contract import Caller
 from shophand.clock import derived_id, now
-from shophand.store import Store, Table, expiry, index
+from shophand.store import Document, Store, Table, expiry, index
+from shophand_adapters.guest_carts import move_once
 from shophand_adapters.writes.cart import cart_key
 
 UCP_CARTS = Table("ucp_carts", [index("shop", "person"), expiry()])
@@ -24,20 +26,20 @@ class CartIds:
         self._store = store
         self._site = site
 
-    async def of(self, caller: Caller) -> Known:
-        """The storefront's cart, else the one last edited by this person, signed in or as the guest before."""
-        found = await self._store.of(UCP_CARTS, caller.shop).find_one(
-            {"_id": {"$in": self._keys(caller)}}, sort=[("expires_at", -1)]
-        )
-        return Known(found["cart"], dict(found["prices"])) if found else Known(caller.actor.cart)
+    async def of(self, caller: Caller, former: str | None = None) -> Known:
+        """The caller's cart, or the one that they had as this guest."""
+        found = await self._store.of(UCP_CARTS, caller.shop).find_one(self._id(caller, former))
+        if found:
+            return Known(found["cart"], dict(found["prices"]))
+        return Known(None if former else caller.actor.cart)
 
     async def keep(self, caller: Caller, known: Known) -> None:
-        carts, (own, *former) = self._store.of(UCP_CARTS, caller.shop), self._keys(caller)
         fields = {"cart": known.cart, "prices": list(known.prices.items()), "person": caller.actor.person}
-        await carts.update_one({"_id": own}, {"$set": fields | {"expires_at": now() + KEPT}}, upsert=True)
-        if former:
-            await carts.delete({"_id": {"$in": former}})
+        update = {"$set": fields | {"expires_at": now() + KEPT}}
+        await self._store.of(UCP_CARTS, caller.shop).update_one(self._id(caller), update, upsert=True)
 
-    def _keys(self, caller: Caller) -> list[str]:
-        holders = (cart_key(caller.actor),) if caller.actor.cart else caller.actor.people
-        return [derived_id(caller.shop, self._site, holder) for holder in holders]
+    async def give_up(self, caller: Caller, former: str, move: Callable[[], Awaitable[None]]) -> None:
+        await move_once(self._store.of(UCP_CARTS, caller.shop), self._id(caller, former), move)
+
+    def _id(self, caller: Caller, former: str | None = None) -> Document:
+        return {"_id": derived_id(caller.shop, self._site, former or cart_key(caller.actor))}

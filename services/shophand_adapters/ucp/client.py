@@ -18,7 +18,7 @@ from ucp_sdk.models.schemas.shopping.catalog_search import SearchResponse
 from ucp_sdk.models.schemas.shopping.checkout import Checkout
 
 from shophand.errors import Refusal
-from shophand_adapters.mcp.server import McpServer
+from shophand_adapters.mcp.server import ErrorAnswer, McpServer
 from shophand_adapters.remote import Answer, BadAnswer, Remote
 from shophand_adapters.ucp.discovery import Agreement, negotiate
 from shophand_adapters.ucp.options import CART, CHECKOUT, LOOKUP, SEARCH, UcpOptions
@@ -26,6 +26,8 @@ from shophand_adapters.ucp.options import CART, CHECKOUT, LOOKUP, SEARCH, UcpOpt
 T = TypeVar("T", bound=BaseModel)
 
 PROFILE_SECONDS = 600
+LONGEST_PAUSE = 300
+"""Seconds. A shop that asks for more is tried again sooner, or one bad header would close the shop."""
 _NOT_UCP = "The shop must answer as the UCP specification says. Check that it can fetch your profile."
 
 
@@ -69,6 +71,12 @@ def refusal_from(messages: list[Any] | None) -> Refusal | None:
     return None
 
 
+def _told_to_wait() -> BadAnswer:
+    return BadAnswer(
+        "the shop is busy, or limits the rate of requests.", "Wait, or ask it for a higher limit."
+    )
+
+
 class UcpClient:
     def __init__(self, remote: Remote, server: McpServer, options: UcpOptions) -> None:
         self.currency = options.currency
@@ -78,6 +86,7 @@ class UcpClient:
         self._remote, self._server, self._options = remote, server, options
         self._agreed: tuple[Agreement, float] | None = None
         self._negotiating = asyncio.Lock()
+        self._quiet_until = 0.0
 
     async def agreement(self) -> Agreement:
         async with self._negotiating:
@@ -97,6 +106,8 @@ class UcpClient:
         key: str | None = None,
     ) -> T:
         """Raises the shop's `Refusal`, `BadAnswer` or `TimeoutError`."""
+        if time.monotonic() < self._quiet_until:
+            raise _told_to_wait()
         agreed = await self.agreement()
         if operation.capability not in agreed.capabilities:
             raise Refusal("unsupported", f"This shop does not offer {operation.capability}.")
@@ -105,7 +116,13 @@ class UcpClient:
         once = str(uuid.uuid5(uuid.NAMESPACE_URL, json.dumps([key, id, sent])) if key else uuid.uuid4())
         over = self._rest if agreed.transport == "rest" else self._mcp
         answer = await over(agreed, _Request(operation, sent, id, once))
-        if answer.status < 500 and answer.status not in (401, 403, 429):
+        if answer.status in (429, 503):
+            asked = answer.retry_after or ""
+            self._quiet_until = time.monotonic() + min(
+                float(asked) if asked.isdecimal() else 0, LONGEST_PAUSE
+            )
+            raise _told_to_wait()
+        if answer.status < 500 and answer.status not in (401, 403):
             with suppress(ValidationError):
                 error = ErrorResponse.model_validate_json(answer.text)
                 if error.ucp.status == "error" and (refusal := refusal_from(error.messages)):
@@ -133,7 +150,9 @@ class UcpClient:
         arguments = {name: value for name, value in given.items() if value is not None}
         try:
             outcome = await self._server.call(request.operation.name, arguments, url=agreed.endpoint)
-        except BadAnswer:
+        except BadAnswer as bad:
+            if isinstance(bad, ErrorAnswer) and isinstance(bad.data, dict) and "retry_after" in bad.data:
+                return Answer(429, "", str(bad.data["retry_after"]))
             self._agreed = None
             raise
         return Answer(200, outcome.structured or outcome.text)

@@ -15,6 +15,7 @@ SEARCH = f"{SHOPPING}.catalog.search"
 LOOKUP = f"{SHOPPING}.catalog.lookup"
 CART = f"{SHOPPING}.cart"
 CHECKOUT = f"{SHOPPING}.checkout"
+DISCOUNT = f"{SHOPPING}.discount"
 
 
 class UcpOptions(RemoteOptions):
@@ -33,7 +34,7 @@ class UcpOptions(RemoteOptions):
 def agent_profile(version: Version) -> dict[str, Any]:
     site = f"https://ucp.dev/{version}"
 
-    def entry(schema: str, **more: str) -> dict[str, str]:
+    def entry(schema: str, **more: Any) -> dict[str, Any]:
         return {
             "version": version,
             "spec": f"{site}/specification/overview",
@@ -51,9 +52,9 @@ def agent_profile(version: Version) -> dict[str, Any]:
                     entry(f"services/shopping/{file}", transport=name) for name, file in bindings.items()
                 ]
             },
-            "capabilities": {
-                name: [entry(f"schemas/shopping/{file}.json")] for name, file in schemas.items()
-            },
+            "capabilities": {name: [entry(f"schemas/shopping/{file}.json")] for name, file in schemas.items()}
+            # Without it a shop leaves a cart's codes out of its answers, and an update could not send them back.
+            | {DISCOUNT: [entry("schemas/shopping/discount.json", extends=[CART, CHECKOUT])]},
             "payment_handlers": {},
         }
     }

@@ -1,7 +1,7 @@
 """The cart, its coupon, and the hand-off to the storefront's checkout."""
 
-import asyncio
 from contextlib import suppress
+from functools import partial
 
 from yarl import URL
 
@@ -12,15 +12,14 @@ from shophand.backend.promotions import Coupons, SetCoupon
 from shophand.errors import Refusal
 from shophand.store import Store
 from shophand_adapters.calls import settings_of
+from shophand_adapters.guest_carts import raised
 from shophand_adapters.vendure.baskets import Basket, OwnBasket, StorefrontBasket, bad_coupon, locked
 from shophand_adapters.vendure.client import Client
 from shophand_adapters.vendure.deals import is_running_coupon
 from shophand_adapters.vendure.quotes import quote
 from shophand_adapters.vendure.sessions import Sessions
 from shophand_adapters.vendure.variants import by_id
-from shophand_adapters.writes.cart import cart_key, room_for
-
-_POLL_SECONDS = 0.2
+from shophand_adapters.writes.cart import cart_key
 
 
 class VendureCarts(Carts, Coupons):
@@ -76,11 +75,8 @@ class VendureCarts(Carts, Coupons):
         """The caller's basket, into which the one that they had as a guest is first moved."""
         sessions = self._sessions(caller)
         for former in caller.actor.people[1:]:
-            while await sessions.token(former) and not (await self._read(caller)).is_locked:
-                if await sessions.hold(former):
-                    await self._move_in(caller, former)
-                else:
-                    await asyncio.sleep(_POLL_SECONDS)
+            if await sessions.token(former) and not (await self._read(caller)).is_locked:
+                await sessions.give_up(former, partial(self._move_in, caller, former))
         return await self._read(caller)
 
     async def _read(self, caller: Caller) -> Basket:
@@ -91,20 +87,14 @@ class VendureCarts(Carts, Coupons):
         return await OwnBasket(self._client, sessions, cart_key(actor), actor.person).read()
 
     async def _move_in(self, caller: Caller, former: str) -> None:
-        """Each line takes the larger of the two quantities, so a move that was cut short can be run again."""
         sessions, basket = self._sessions(caller), await self._read(caller)
         guests = await OwnBasket(self._client, sessions, former, former).read()
-        held = basket.held
-        for variant, quantity in guests.held.items():
-            fits = min(quantity, room_for(variant, held, settings_of(caller).cart)[0])
-            if fits > held.get(variant, 0):
-                held[variant] = fits
-                try:
-                    await basket.set_quantity(variant, fits)
-                except Refusal as refusal:
-                    if is_unanswered(refusal):
-                        raise
+        for variant, quantity in raised(basket.held, guests.held, settings_of(caller).cart).items():
+            try:
+                await basket.set_quantity(variant, quantity)
+            except Refusal as refusal:
+                if is_unanswered(refusal):
+                    raise
         if guests.order["couponCodes"] and not basket.order["couponCodes"]:
             with suppress(Refusal):
                 await basket.set_coupon(guests.order["couponCodes"][0])
-        await sessions.forget(former)

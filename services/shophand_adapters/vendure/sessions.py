@@ -1,17 +1,18 @@
 """The anonymous Vendure session that holds each cart. Its token is a credential, and stays in this table."""
 
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
 from pymongo.errors import DuplicateKeyError
 
 from shophand.clock import derived_id, now
 from shophand.store import Document, Store, Table, expiry, index
+from shophand_adapters.guest_carts import move_once
 from shophand_adapters.vendure.options import Options
 
 SESSIONS = Table("vendure_sessions", [index("shop", "person"), expiry()])
 KEPT = timedelta(days=30)
 """After the cart's last edit."""
-_LEASE = timedelta(seconds=10)
 
 
 class Sessions:
@@ -35,13 +36,8 @@ class Sessions:
         except DuplicateKeyError:
             return False
 
-    async def hold(self, key: str) -> bool:
-        """For a few seconds, be the only one to move this cart."""
-        free = self._id(key) | {"held_until": {"$not": {"$gt": now()}}}
-        return await self._rows.update_one(free, {"$set": {"held_until": now() + _LEASE}})
-
-    async def forget(self, key: str) -> None:
-        await self._rows.delete(self._id(key))
+    async def give_up(self, key: str, move: Callable[[], Awaitable[None]]) -> None:
+        await move_once(self._rows, self._id(key), move)
 
     async def note_handoff(self, key: str, variants: list[str]) -> None:
         await self._rows.update_one(self._id(key), {"$set": {"handed_off": variants}})
