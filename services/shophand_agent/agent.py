@@ -25,6 +25,7 @@ from shophand.events.conversation import (
     TurnRequest,
 )
 from shophand.identity import Actor
+from shophand_agent import counterpart
 from shophand_agent.records import Fenced, Records
 from shophand_agent.screen import Screen
 from shophand_agent.transcript import Transcript
@@ -100,9 +101,7 @@ class Agent:
         # A repeat runs, or is answered, as it was first accepted, whatever it says now.
         first = TURNS.decode(stored.request.encode()) if stored else request
         if stored and stored.ending:
-            screen = Screen(self._bus, first, stored.epoch + 1)
-            screen.start(stored.parts)
-            await self._announce(first, stored, screen)
+            await self._announce_from_record(first, stored)
         elif not stored and self._records.was_turned_away(request):
             await self._decline(request, "busy")
         else:
@@ -110,6 +109,10 @@ class Agent:
         self._records.put_back(request.shop, record)
 
     async def _play(self, request: TurnRequest, transcript: Transcript, play: Play) -> None:
+        if refusal := counterpart.refusal_of(request, transcript.notes):
+            refused = await counterpart.store_refused(request, transcript, refusal)
+            await self._announce_from_record(request, refused)
+            return
         key = (request.shop, request.conversation)
         turn = self._running[key] = Turn(self._workshop, request, transcript)
         try:
@@ -132,6 +135,12 @@ class Agent:
     async def _stored(self, request: TurnRequest) -> StoredTurn | None:
         conversations = Conversations(self._workshop.runtime.store, request.shop)
         return await conversations.turn(request.conversation, request.id)
+
+    async def _announce_from_record(self, request: TurnRequest, turn: StoredTurn) -> None:
+        assert turn.ending
+        screen = Screen(self._bus, counterpart.addressed(request, turn.ending), turn.epoch + 1)
+        screen.start(turn.parts)
+        await self._announce(request, turn, screen)
 
     async def _announce(self, request: TurnRequest, turn: StoredTurn, screen: Screen) -> None:
         """The request stays unfinished on the bus until this returns, and a repeat announces it again."""
@@ -164,9 +173,10 @@ class Agent:
 
     async def _decline(self, request: TurnRequest, code: str) -> None:
         """End a turn without touching the conversation."""
-        screen = Screen(self._bus, request, 0)
+        ending = failure(code, request.locale)
+        screen = Screen(self._bus, counterpart.addressed(request, ending), 0)
         screen.start([])
-        await screen.end(failure(code, request.locale), [])
+        await screen.end(ending, [])
         await self._audit(request, [AuditEntry(kind="turn", name=request.actor.role, outcome=code)], code)
 
 

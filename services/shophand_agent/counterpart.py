@@ -5,8 +5,8 @@ from typing import Any
 
 from shophand.cards.handoff import HandoffCard, StaffMessageCard
 from shophand.clock import now
-from shophand.conversations import CONVERSATIONS, Handoff
-from shophand.errors import Refusal
+from shophand.conversations import CONVERSATIONS, Ending, Handoff, StoredTurn
+from shophand.events.audit import AuditEntry
 from shophand.events.conversation import HANDOFF_PERMISSION, StaffActed, TurnRequest
 from shophand.fencing import clean, fence, visible
 from shophand.store import Store
@@ -45,13 +45,42 @@ async def list_in_queue(store: Store, request: TurnRequest, handoff: Handoff | N
     await store.of(CONVERSATIONS, request.shop).update_one({"id": request.conversation}, change)
 
 
-async def staff_acts(store: Store, request: StaffActed, transcript: Transcript, screen: Screen) -> None:
-    """Take over, reply or hand back. The model reads all of it when it next has the conversation."""
-    holder, staff = transcript.notes.get(STAFF), request.staff.person
+def refusal_of(request: TurnRequest, notes: Mapping[str, Any]) -> Ending | None:
+    """Why an action of staff may not be taken. A conversation's turns run in order, so the first of two wins."""
+    if not isinstance(request, StaffActed):
+        return None
+    holder, taking = notes.get(STAFF), request.action == "take_over"
     if not request.staff.may(HANDOFF_PERMISSION):
-        raise Refusal("forbidden", f"This needs the {HANDOFF_PERMISSION} permission.")
-    if request.action != "take_over" and holder != staff:
-        raise Refusal("not_taken_over", "Take the conversation over first.")
+        code, message = "forbidden", f"This needs the {HANDOFF_PERMISSION} permission."
+    elif taking and not request.force and holder not in (None, request.staff.person):
+        code, message = "taken", "A colleague has this conversation. Send `force` to take it."
+    elif not taking and holder != request.staff.person:
+        code, message = "not_taken_over", "Take the conversation over first."
+    else:
+        return None
+    return Ending(outcome="failed", code=code, message=message)
+
+
+async def store_refused(request: TurnRequest, transcript: Transcript, ending: Ending) -> StoredTurn:
+    """It is stored, so that a repeat is refused too, whoever has the conversation by then."""
+    assert isinstance(request, StaffActed) and ending.code
+    stored = await transcript.claim(request.id, request.model_dump_json(exclude_none=True))
+    details = {"action": request.action, "staff": request.staff.person}
+    transcript.audit(AuditEntry(kind="access", name=request.action, outcome=ending.code, details={**details}))
+    await transcript.save((), ending)
+    return stored
+
+
+def addressed(request: TurnRequest, ending: Ending) -> TurnRequest:
+    """With the person who is told of this ending as its actor. What staff failed to do is no news to a shopper."""
+    if isinstance(request, StaffActed) and ending.outcome != "answered":
+        return request.model_copy(update={"actor": request.staff})
+    return request
+
+
+async def staff_acts(store: Store, request: StaffActed, transcript: Transcript, screen: Screen) -> None:
+    """Take over, reply or hand back, past `refusal_of`. The model reads it when it next has the conversation."""
+    staff = request.staff.person
     said = fence(clean(request.text or "", 8000))
     if request.action == "reply":
         screen.card(

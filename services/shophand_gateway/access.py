@@ -31,10 +31,16 @@ class Requires:
     """Checks the token, the page's origin, the role and the permission, and counts the request."""
 
     def __init__(
-        self, role: Role | None = None, permission: str | None = None, *, counted: bool = True
+        self,
+        role: Role | None = None,
+        permission: str | None = None,
+        *,
+        sellers: bool = True,
+        counted: bool = True,
     ) -> None:
         self.role = role
         self.permission = permission
+        self._sellers = sellers
         self._counted = counted
 
     async def __call__(
@@ -44,11 +50,16 @@ class Requires:
             raise Refusal("missing_token", "Send a token in the header `Authorization: Bearer TOKEN`.")
         context = context_of(request)
         who = await context.verifier.verify(bearer.credentials)
+        request.state.person = who.actor.person
         check_page(request, who.shop)
         if self.role not in (None, who.actor.role):
             raise Refusal("forbidden", f"This needs a token with the role {self.role}.")
         if self.permission and not who.actor.may(self.permission):
             raise Refusal("forbidden", f"This needs the permission {self.permission}.")
+        if who.actor.seller is not None and not self._sellers:
+            raise Refusal(
+                "forbidden", "This covers the whole marketplace, so a seller's staff cannot use it."
+            )
         if guest_token := request.headers.get(GUEST_HEADER):
             who = await _with_former_guest(context, who, guest_token)
         if self._counted:
@@ -61,12 +72,13 @@ Shopper = Annotated[Identity, Depends(Requires("shopper"))]
 """Guests too."""
 
 
-def staff(permission: str | None = None) -> Any:
-    return Depends(Requires("staff", permission))
+def staff(permission: str | None = None, *, sellers: bool = True) -> Any:
+    return Depends(Requires("staff", permission, sellers=sellers))
 
 
 def check_page(request: Request, shop: str) -> None:
     """One shop's page may not act for another shop."""
+    request.state.shop = shop
     settings = context_of(request).settings
     check_origin(request.headers, settings.origins + settings.access(shop).origins)
 

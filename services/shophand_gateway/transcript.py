@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from shophand.conversations import StoredTurn
-from shophand.events.conversation import TURNS, MessageSent
+from shophand.events.conversation import TURNS, MessageSent, StaffActed
 from shophand.identity import Actor
 from shophand_gateway.streaming.answer import Content, contents
 
@@ -20,7 +20,13 @@ def message_id(turn: str, part: str) -> str:
 
 def may_see(actor: Actor, turn: StoredTurn) -> bool:
     """A guest token left behind in a browser must not show what was said there after signing in."""
-    return actor.owns(TURNS.decode(turn.request.encode()).actor.person)
+    return actor.owns(TURNS.decode(turn.request.encode()).actor.person) and is_for_the_owner(turn)
+
+
+def is_for_the_owner(turn: StoredTurn) -> bool:
+    """An action of staff is theirs alone until it has been taken."""
+    is_answered = turn.ending is not None and turn.ending.outcome == "answered"
+    return is_answered or not isinstance(TURNS.decode(turn.request.encode()), StaffActed)
 
 
 def question(turn: StoredTurn) -> list[Json]:

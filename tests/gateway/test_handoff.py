@@ -1,11 +1,13 @@
 """Staff take a shopper's conversation over through the gateway, with the real agent behind it."""
 
+import asyncio
 from contextlib import asynccontextmanager
 
 import aiohttp
 
 from shophand.clock import new_id
 from shophand.events.audit import AUDIT
+from shophand.events.conversation import StaffActed
 from shophand.identity import Actor
 from shophand_cli.stack import embedded
 from shophand_evals.standin import Demo, StandIn
@@ -99,6 +101,37 @@ async def test_staff_reach_only_what_was_handed_to_them_and_do_not_talk_over_eac
         assert await desk.act("take-over", CY) == "taken"
         assert await desk.act("take-over", CY, force=True) == "done"
         assert await desk.act("reply", text="Too late.") == "not_taken_over"
+
+
+async def test_of_two_who_take_over_at_once_one_is_refused_and_the_shopper_sees_only_the_other(settings):
+    async with open_desk(settings) as desk:
+        await desk.ask("Can I talk to a person?")
+        widget, release, sent = await desk.follow(), asyncio.Event(), []
+        publish = desk.runtime.bus.publish
+
+        async def once_both_are_past_the_gateway(topic, event):
+            if isinstance(event, StaffActed):
+                sent.append(event.staff)
+                if len(sent) == 2:
+                    release.set()
+                await release.wait()
+            await publish(topic, event)
+
+        desk.runtime.bus.publish = once_both_are_past_the_gateway
+        outcomes = await asyncio.gather(*(desk.act("take-over", who, id="t") for who in (BO, CY)))
+        assert sorted(outcomes) == ["done", "taken"]
+        first, second = (BO, CY) if outcomes[0] == "done" else (CY, BO)
+        assert await desk.act("reply", second, text="Mine.") == "not_taken_over"
+        assert await desk.act("reply", first, text="Hello.") == "done"
+        await widget.sees({"card": {"kind": "staff_message", "text": "Hello."}, "complete": True})
+        assert ("RUN_ERROR" in widget.types, widget.types.count("RUN_STARTED")) == (False, 3)
+        for path in ("/v1/conversations/c1", "/v1/export"):
+            assert "failed" not in str(await desk.get(path))
+
+        assert await desk.act("hand-back", first) == "done"
+        assert await desk.act("take-over", second, id="t") == "taken"  # A repeat gets the first outcome.
+        refused = {(it.outcome, it.details["staff"]) for it in desk.audit if it.kind == "access"}
+        assert refused == {("taken", second.person), ("not_taken_over", second.person)}
 
 
 async def test_no_person_is_promised_when_nobody_is_configured(settings):

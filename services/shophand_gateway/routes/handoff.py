@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict
 
 from shophand.clock import Id, derived_id
@@ -35,13 +35,7 @@ _UNCHANGED: dict[int | str, dict[str, Any]] = {204: {"description": "Nothing has
 _DONE: dict[str, Any] = {"status_code": 204, "response_class": Response}
 
 
-async def _of_the_shop_itself(who: Annotated[Identity, staff(HANDOFF_PERMISSION)]) -> Identity:
-    if who.actor.seller is not None:
-        raise Refusal("forbidden", "A seller's staff cannot answer the marketplace's shoppers.")
-    return who
-
-
-Helper = Annotated[Identity, Depends(_of_the_shop_itself)]
+Helper = Annotated[Identity, staff(HANDOFF_PERMISSION, sellers=False)]
 Seen = Annotated[str, Query(max_length=64, description="The `version` that the caller already has")]
 
 
@@ -159,14 +153,12 @@ async def _act(
         if await records.turn(conversation, turn) is None:
             unqueued = taking and who.actor.may(transcripts.PERMISSION)
             head = await _in_reach(context, who, conversation, unqueued=unqueued)
-            if taking and not force and head.handoff and head.handoff.staff not in (None, who.actor.person):
-                raise Refusal(
-                    "taken", f"{head.handoff.staff} has this conversation. Send `force` to take it."
-                )
             latest = await records.turns(conversation, last=1)
             where: dict[str, Any] = {"shop": who.shop, "conversation": conversation, "staff": who.actor}
             locale = TURNS.decode(latest[-1].request.encode()).locale if latest else "en"
-            acted = StaffActed(id=turn, actor=_owner(head), action=action, text=text, locale=locale, **where)
+            acted = StaffActed(
+                id=turn, actor=_owner(head), action=action, text=text, force=force, locale=locale, **where
+            )
             await context.runtime.bus.publish(TURNS, acted)
             if taking:
                 await context.runtime.bus.publish(CONTROL, TakeOverAnnounced(**where))

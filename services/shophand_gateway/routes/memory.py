@@ -25,6 +25,7 @@ from shophand_gateway.access import Anyone
 from shophand_gateway.context import Context, Wired
 from shophand_gateway.errors import not_found
 from shophand_gateway.routes import conversations
+from shophand_gateway.transcript import is_for_the_owner
 
 router = APIRouter(prefix="/v1", tags=["Memory and privacy"])
 
@@ -123,7 +124,7 @@ async def _histories(context: Context, who: Identity) -> list[conversations.Hist
     records, histories = Conversations(store, who.shop), []
     for person in (who.actor.person, *await former_guests(store, who.shop, who.actor)):
         for head in await records.recent(person, limit=0):
-            turns = [conversations.Turn.of(turn) for turn in await records.turns(head.id)]
+            turns = [*map(conversations.Turn.of, filter(is_for_the_owner, await records.turns(head.id)))]
             histories.append(
                 conversations.History(conversation=conversations.for_its_owner(head), turns=turns)
             )

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from shophand.audit import listing
@@ -23,15 +23,7 @@ MOST_DAYS = 366
 router = APIRouter(prefix="/v1/reports", tags=["Reports"])
 
 
-async def _not_a_seller(who: Annotated[Identity, staff(PERMISSION)]) -> Identity:
-    if who.actor.seller is not None:
-        raise Refusal(
-            "forbidden", "Reports cover the whole marketplace, so a seller's staff cannot read them."
-        )
-    return who
-
-
-Analyst = Annotated[Identity, Depends(_not_a_seller)]
+Analyst = Annotated[Identity, staff(PERMISSION, sellers=False)]
 
 
 class Asked(BaseModel):

@@ -2,12 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Query
 from pydantic import AwareDatetime
 
 from shophand.clock import Id
 from shophand.conversations import Conversation, Conversations, StoredTurn
-from shophand.errors import Refusal
 from shophand.events.audit import AUDIT, Audited, AuditEntry
 from shophand.events.base import Payload
 from shophand.identity import Name
@@ -22,13 +21,7 @@ PERMISSION = "conversations"
 router = APIRouter(prefix="/v1/transcripts", tags=["Transcripts"])
 
 
-async def _of_the_whole_shop(who: Annotated[Identity, staff(PERMISSION)]) -> Identity:
-    if who.actor.seller is not None:
-        raise Refusal("forbidden", "A seller's staff cannot read the marketplace's conversations.")
-    return who
-
-
-Reader = Annotated[Identity, Depends(_of_the_whole_shop)]
+Reader = Annotated[Identity, staff(PERMISSION, sellers=False)]
 
 
 class AuditedTurn(conversations.Turn):

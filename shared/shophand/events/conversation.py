@@ -79,7 +79,10 @@ class ChangeReported(TurnRequest):
 
 
 class StaffActed(TurnRequest):
-    """Staff take a conversation over, reply in it, or hand it back. `actor` is the conversation's owner."""
+    """Staff take a conversation over, reply in it, or hand it back. `actor` is the conversation's owner.
+
+    If it is refused, its events are for the member of staff, and the owner hears nothing.
+    """
 
     type: Literal["staff.acted"] = "staff.acted"
     staff: Actor
@@ -87,6 +90,8 @@ class StaffActed(TurnRequest):
     action: Literal["take_over", "reply", "hand_back"]
     text: MessageText | None = None
     """The reply, or a note for the agent on handing back."""
+    force: bool = False
+    """Take the conversation over even if a colleague has it."""
 
     @model_validator(mode="after")
     def _reply_has_text(self) -> Self:
