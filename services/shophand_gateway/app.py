@@ -12,6 +12,7 @@ from shophand_gateway.access import GUEST_HEADER
 from shophand_gateway.context import Context
 from shophand_gateway.errors import ErrorBody, answer_errors
 from shophand_gateway.guards import Door, Intake
+from shophand_gateway.refusals import Refusals
 
 STATIC = Path(__file__).with_name("static")
 
@@ -50,6 +51,7 @@ def new_app(context: Context) -> FastAPI:
         ],
     )
     app.state.context = context
+    app.state.refusals = Refusals(context.runtime)
     answer_errors(app)
     for router in declared_in("shophand_gateway.routes", APIRouter):
         app.include_router(router)

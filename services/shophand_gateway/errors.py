@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from shophand import metrics
 from shophand.errors import Outage, Refusal, explain
@@ -57,19 +58,19 @@ def response_to(error: Exception) -> JSONResponse:
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         if isinstance(error, ComeBackLater):
             headers["Retry-After"] = str(error.seconds)
-        return _response(status, error.code, error.message, headers)
+        return _ErrorResponse(status, error.code, error.message, headers)
     if isinstance(error, RequestValidationError):
-        return _response(422, "invalid_input", _explain_request(error))
+        return _ErrorResponse(422, "invalid_input", _explain_request(error))
     if isinstance(error, HTTPException):
-        return _response(
+        return _ErrorResponse(
             error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail, error.headers
         )
     if isinstance(error, Outage | TimeoutError) or is_outage(error):
         log.warning("a request met an outage", error=repr(error)[:200])
         message = "The service is out of reach for now. Send the same request again."
-        return _response(503, "unavailable", message, {"Retry-After": "2"})
+        return _ErrorResponse(503, "unavailable", message, {"Retry-After": "2"})
     log.error("a request failed", exc_info=error)
-    return _response(500, "internal_error", "Something went wrong on our side.")
+    return _ErrorResponse(500, "internal_error", "Something went wrong on our side.")
 
 
 def answer_errors(app: FastAPI) -> None:
@@ -94,6 +95,15 @@ def _explain_request(error: RequestValidationError) -> str:
     return explain(ValidationError.from_exception_data("request", faults))  # type: ignore[arg-type]
 
 
-def _response(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    metrics.HTTP_ERRORS.labels(status).inc()
-    return JSONResponse({"error": {"code": code, "message": message}}, status, headers)
+class _ErrorResponse(JSONResponse):
+    def __init__(
+        self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__({"error": {"code": code, "message": message}}, status, headers)
+        self._code = code
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        metrics.HTTP_ERRORS.labels(self.status_code).inc()
+        if self.status_code < 500:
+            scope["app"].state.refusals.note(scope, self._code)
+        await super().__call__(scope, receive, send)

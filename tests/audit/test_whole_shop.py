@@ -66,6 +66,7 @@ async def test_all_that_happens_is_audited_without_text_and_shows_in_reports_and
         async def is_idle():
             return not await site.runtime.store.across_shops(JOURNAL).count({})
 
+        await eventually(lambda: entries("request"))
         await eventually(is_idle)
         assert len(await stored(site.runtime.store)) == len(site.heard)
         assert len(entries("model_call")) == len(model.prompts)
@@ -93,7 +94,7 @@ async def test_all_that_happens_is_audited_without_text_and_shows_in_reports_and
         assert 0 < report["total"]["first_ms_p50"] <= report["total"]["turn_ms_p95"]
         gates = {(row["kind"], row["gate"]) for row in report["refusals"]}
         assert gates > {("tool_call", "bad_ref"), ("tool_call", "unknown_tool")}
-        assert "change" in dict(gates)
+        assert gates > {("change", "wrong_digest"), ("request", "wrong_digest")}
         assert [(it["status"], it["approved_by"]) for it in report["approvals"]] == [
             ("applied", ["staff:boss@gateway"])
         ]

@@ -41,7 +41,8 @@ def tally_of(event: Audited) -> Tally:
         if entry.kind == "model_call":
             _count_model_call(counts, entry)
         elif entry.outcome not in _NOT_REFUSALS and (entry.kind, entry.name) != ("memory", "extract"):
-            counts[f"refused:{entry.kind}:{_code(entry.outcome)}"] += 1
+            times = entry.details.get("requests")
+            counts[f"refused:{entry.kind}:{_code(entry.outcome)}"] += times if isinstance(times, int) else 1
         if entry.kind == "tool_call":
             _count_tool_call(tally, entry)
     if turn := next((entry for entry in event.entries if entry.kind == "turn"), None):

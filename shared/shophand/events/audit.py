@@ -24,9 +24,9 @@ class Usage(Payload):
 
 
 class AuditEntry(Payload):
-    kind: Literal["turn", "model_call", "tool_call", "write", "change", "memory", "access"]
+    kind: Literal["turn", "model_call", "tool_call", "write", "change", "memory", "access", "request"]
     name: str
-    """The role, model, tool, operation or action."""
+    """The role, model, tool, operation, action or route."""
     outcome: str
     """`ok`, or a stable code that says what went wrong or which gate refused."""
     at: AwareDatetime = Field(default_factory=now)
