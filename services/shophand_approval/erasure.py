@@ -9,20 +9,19 @@ from shophand.changes.change import WAITING, Change
 from shophand.changes.decisions import verify
 from shophand.changes.ledger import CHANGES
 from shophand.erasure import Erasure, join
-from shophand.erasure.changes import ERASED, until_written, without_details
+from shophand.erasure.changes import ERASED, until_written, without_the_customers_words
 from shophand.erasure.tombstones import alias, aliased
 from shophand.errors import Refusal
 from shophand.events.changes import AnyChangeRequest, DecisionMade, NewChangeRequest
 from shophand.events.tools import Problem
 from shophand.identity import Actor
 from shophand.runtime import Runtime
-from shophand.store import Document, Table, index
+from shophand.store import Document
 from shophand_approval.desk import Desk
 from shophand_approval.records import Overtaken, until_current
 
 Handler = Callable[[AnyChangeRequest | DecisionMade], Awaitable[None]]
 
-_LATER = "erase_when_settled"
 _WITHDRAWN = Problem(code="erased", message="The person who asked, or whom it was about, was erased.")
 
 
@@ -37,14 +36,6 @@ class Eraser:
 
     async def join(self) -> None:
         self._erasure = await join(self._runtime, "approval", self._erase)
-        await self._runtime.store.prepare(Table(CHANGES.name, [index(_LATER, sparse=True)]))
-        self._runtime.every(self._desk.settings.sweep_every, self.erase_from_settled)
-
-    async def erase_from_settled(self) -> None:
-        due = {_LATER: {"$gt": ""}, "status": {"$ne": "outcome_unknown"}}
-        for change in await self._desk.store.across_shops(CHANGES).find(due, projection=["shop", _LATER]):
-            for person in change[_LATER]:
-                await self._erase_from(change["shop"], person, change["_id"])
 
     def guarding(self, handle: Handler) -> Handler:
         """What a person asked for or decided before their erasure is not done after it."""
@@ -95,9 +86,6 @@ class Eraser:
                 return
             if change.status == "applying":
                 raise Overtaken
-            if change.status == "outcome_unknown":  # Staff need the details to find out what happened.
-                await changes.update_one(where, {"$addToSet": {_LATER: person}})
-                return
             fields = _without(change, person)
             if change.status in WAITING and fields.keys() & {"asker", "customer"}:
                 fields |= {"problem": _WITHDRAWN}
@@ -110,7 +98,11 @@ class Eraser:
             await records.outbox.send(await changes.find_one(where, projection=["outbox"]) or {})
             change = change.model_copy(update=fields)
             stored = change.model_dump(mode="json", include=set(fields)) | {"person": change.asker.person}
-            update = {"$set": stored, "$inc": {"revision": 1 if fields else 0}, "$pull": {_LATER: person}}
+            update = {"$set": stored, "$inc": {"revision": 1 if fields else 0}}
+            if (
+                "customer" in fields
+            ):  # Those of an unknown outcome are still there, and may name their account.
+                update["$unset"] = {"touches": ""}
             if not await changes.update_one(where | {"revision": change.revision}, update):
                 raise Overtaken
 
@@ -132,16 +124,9 @@ def _without(change: Change, person: str) -> dict[str, Any]:
         fields["approvals"] = [it.model_copy(update={"by": renamed(it.by)}) for it in change.approvals]
     if change.closed_by and closed_it:
         fields["closed_by"] = renamed(change.closed_by)
-    if change.problem and (closed_it or change.customer == person):
+    if change.problem and closed_it:
         fields["problem"] = Problem(code=change.problem.code, message=ERASED)
     if change.customer == person:
-        fields |= {
-            "customer": aliased(shop, person),
-            "title": change.kind,
-            "note": None,
-            "reason": "",
-            "request": {},
-            "lines": [without_details(line, shop, person) for line in change.lines],
-            "results": [without_details(result, shop, person) for result in change.results],
-        }
+        fields |= without_the_customers_words(change, person)
+        fields |= {"customer": aliased(shop, person), "title": change.kind}
     return fields

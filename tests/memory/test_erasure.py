@@ -330,14 +330,17 @@ async def test_a_decision_signed_before_an_erasure_does_not_bring_the_approver_b
         assert (await office.carry_out(change, BOB)).status == "applied"
 
 
-async def test_a_refund_in_doubt_stays_whole_until_staff_settle_it(settings, holding, monkeypatch):
+async def test_a_refund_in_doubt_is_erased_at_once_and_can_still_be_settled(settings, holding, monkeypatch):
     install_refunds(monkeypatch.setitem)
-    async with open_office(settings, sweep_every=0.1) as office:
+    async with open_office(settings, limits={"refunds_per_customer": 30}) as office:
         office.shop.idempotent = False
         office.shop.at("before_write", lose_connection)
         change = await office.carry_out(await office.stage(refund("a", 30), by=SAM, reason="Larkspur"), SAM)
         await erase(office.runtime, SAM)
-        assert (change.status, (await office.read(change)).reason) == ("outcome_unknown", "Larkspur")
-        await office.decide(change, "mark_applied")
-        await eventually(lambda: "changes" not in holding("Larkspur", "shopper:sam", '"sam"'))
-        assert (await office.read(change)).status == "applied"
+        assert "changes" not in holding("Larkspur", "shopper:sam", '"sam"')
+        assert not await office.runtime.store.of(CHANGES, "demo").count({"touches": {"$exists": True}})
+        kept = await office.read(change)
+        assert (kept.status, kept.lines[0].target) == ("outcome_unknown", "order:a")
+        assert kept.impact == change.impact
+        assert (await office.decide(change, "mark_failed")).status == "failed"
+        assert (await office.do(refund("a", 30))).status == "applied"  # Its lock and its claim are free.

@@ -111,6 +111,22 @@ async def test_a_staff_conversation_is_not_given_a_customers_words(counter, ann)
         "(see the approval inbox)"
     }
 
+    def moving(street):
+        address = {"line1": street, "city": "Hull", "country": "GB"}
+        return ann.say("I moved", Reply(Call("change_address", address)), "Confirm it.")
+
+    overtaken, first = [(await moving(street)).cards[0] for street in ("1 Elm Row", "2 Larkspur Row")]
+    await counter.confirm(first, ann.actor)
+    assert "Larkspur" in (await counter.confirm(overtaken, ann.actor)).problem.message
+
+    def show_stale(prompt):
+        return Reply(Call("show_change", {"change": prompt.last("list_changes").data["changes"][1]["ref"]}))
+
+    script = (Reply(Call("list_changes", {"which": "all"})), show_stale, "There.")
+    (card,) = (await ann.shop.ask("And that?", *script, actor=BOSS, conversation="office")).cards
+    assert card["status"] == "stale"
+    assert "Larkspur" not in json.dumps([card, ann.shop.model.prompts[-1].body])
+
 
 async def test_a_change_goes_stale_when_its_order_is_sent_before_the_confirmation(counter, ann):
     async def send(book):

@@ -15,7 +15,7 @@ from shophand.changes.kind import all_kinds
 from shophand.changes.ledger import Ledger
 from shophand.changes.views import seen_by
 from shophand.changes.wording import spell, status_text
-from shophand.erasure.changes import without_details
+from shophand.erasure.changes import without_the_customers_words
 from shophand.events.changes import (
     MAX_REASON_CHARS,
     AnyChangeRequest,
@@ -72,7 +72,9 @@ def change_result(turn: ToolContext, change: Change) -> Result:
     """The card for the person, and less than that for the model."""
     change, customer = seen_by(change, turn.actor), change.customer
     if is_anothers := customer is not None and not turn.actor.owns(customer):
-        change = _without_the_customers_words(change, str(customer))
+        # A staff conversation is out of reach of the customer's erasure, so their details stay in the inbox.
+        blanked = without_the_customers_words(change, str(customer), "(see the approval inbox)")
+        change = change.model_copy(update=blanked)
     card = change_card(change, turn.actor, turn.refs.issue(CHANGE(change.id)), turn.request.locale)
     lines = [
         {"item": line.label, "field": line.field, "before": spell(line.before), "after": spell(line.after)}
@@ -94,14 +96,6 @@ def change_result(turn: ToolContext, change: Change) -> Result:
         slot=change.id,
         audit={"change": change.id, "kind": change.kind, "status": change.status},
     )
-
-
-def _without_the_customers_words(change: Change, customer: str) -> Change:
-    """A staff conversation is out of reach of the customer's erasure, so their details stay in the inbox."""
-    lines = [
-        without_details(line, change.shop, customer, "(see the approval inbox)") for line in change.lines
-    ]
-    return change.model_copy(update={"lines": lines, "reason": "", "note": None})
 
 
 def _outline(change: Change) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """What erasure leaves of a change to a person's order or account: the amounts, and none of the words."""
 
 import asyncio
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from shophand.backend.changes import Line, LineResult
+from shophand.changes.change import Change
 from shophand.changes.ledger import CHANGES
 from shophand.erasure.tombstones import alias
 from shophand.store import Filter, Store
@@ -25,6 +26,18 @@ def without_details(row: Row, shop: str, person: str, blank: str = ERASED) -> Ro
     if isinstance(row, Line):
         changes["facts"] = row.facts.model_copy(update={"other": {}})
     return row.model_copy(update=changes)
+
+
+def without_the_customers_words(change: Change, customer: str, blank: str = ERASED) -> dict[str, Any]:
+    """New values for every field that may quote the customer. A problem does, as in "It is now 5 Elm Row"."""
+    return {
+        "note": None,
+        "reason": "",
+        "request": {},
+        "problem": change.problem and change.problem.model_copy(update={"message": blank}),
+        "lines": [without_details(line, change.shop, customer, blank) for line in change.lines],
+        "results": [without_details(result, change.shop, customer, blank) for result in change.results],
+    }
 
 
 async def until_written(store: Store, shop: str, changes: Filter) -> None:
