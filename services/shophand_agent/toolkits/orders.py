@@ -22,14 +22,13 @@ from shophand.backend.orders import (
     Paid,
     Shipment,
 )
-from shophand.cards import VariantChoice
 from shophand.cards.orders import OrderCardLine, OrdersCard, OrderTile
 from shophand.errors import Refusal
 from shophand.fencing import clean
 from shophand_agent.context import ToolContext
 from shophand_agent.refs import Kind, Ref, RefTo
 from shophand_agent.results import Result
-from shophand_agent.toolkits.products import PRODUCT, VARIANT, read_products
+from shophand_agent.toolkits.products import PRODUCT, choice, read_products
 from shophand_agent.tools import SHOPPER, Args, Loaded, Preload, Presentation, Toolkit, tool
 from shophand_agent.words import Line
 
@@ -192,13 +191,7 @@ def _card_line(turn: ToolContext, line: OrderLine, product: Product | None) -> O
         image=product.image if product else None,
     )
     if product and (variant := next((v for v in product.variants if v.id == line.variant_id), None)):
-        shown.today = VariantChoice(
-            ref=turn.refs.issue(VARIANT(product.id, variant.id)),
-            title=shown.variant,
-            price=variant.price,
-            compare_at=variant.compare_at,
-            availability=variant.availability,
-        )
+        shown.today = choice(turn, product, variant)
     return shown
 
 

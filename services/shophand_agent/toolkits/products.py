@@ -110,19 +110,20 @@ def variants_of(product: Product, variants: Sequence[Variant] | None = None) -> 
     ]
 
 
+def choice(turn: ToolContext, product: Product, variant: Variant) -> VariantChoice:
+    return VariantChoice(
+        ref=turn.refs.issue(VARIANT(product.id, variant.id)),
+        title=clean(variant.title, 120),
+        price=variant.price,
+        compare_at=variant.compare_at,
+        availability=variant.availability,
+    )
+
+
 def tile(turn: ToolContext, product: Product, reason: str | None = None) -> ProductTile:
     lowest = cheapest(product)
     listed = product.variants if len(product.variants) <= _VARIANTS_ON_A_TILE else on_sale(product)
-    choices = [
-        VariantChoice(
-            ref=turn.refs.issue(VARIANT(product.id, variant.id)),
-            title=clean(variant.title, 120),
-            price=variant.price,
-            compare_at=variant.compare_at,
-            availability=variant.availability,
-        )
-        for variant in listed[:_VARIANTS_ON_A_TILE]
-    ]
+    choices = [choice(turn, product, variant) for variant in listed[:_VARIANTS_ON_A_TILE]]
     return ProductTile(
         ref=turn.refs.issue(PRODUCT(product.id)),
         title=clean(product.title, 200),
