@@ -31,7 +31,7 @@ from shophand_cli.data_dir import DataDir
 from shophand_cli.groundwork import seed_packs, with_mongodb
 from shophand_evals.casebook.case import PinnedRelease, ProductEdit, ShopData
 from shophand_evals.running.host import Services
-from shophand_memory.shelves import MARKS
+from shophand_memory.storage import MARKS
 
 
 @asynccontextmanager

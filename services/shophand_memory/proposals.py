@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 
 import regex
 
+from shophand.clock import as_stored
 from shophand.errors import Refusal
 from shophand.events.conversation import TurnFinished
 from shophand.events.memory import MAX_VALUE_CHARS
@@ -46,14 +46,14 @@ def _take(book: Book, turn: TurnFinished, proposal: Proposal) -> None:
         raise Refusal("malformed", "It does not have the form of a change.")
     check_quote(quote, turn.user_text)
     if action == "remove":
-        book.retract(key, _as_stored(turn.time))
+        book.retract(key, as_stored(turn.time))
         return
     subject = key.split("_")[0]
     related = [fact.value for fact in book.facts.values() if fact.key.split("_")[0] == subject]
     check_value(key, value, quote, turn.user_text, related)
     source = Source(conversation=turn.conversation, turn=turn.turn, quote=clean(quote))
     cues = _usable(proposal.cues)
-    book.state(Statement(key, value, proposal.category.lower(), source, _as_stored(turn.time), cues))
+    book.state(Statement(key, value, proposal.category.lower(), source, as_stored(turn.time), cues))
 
 
 def _usable(cues: Sequence[str]) -> list[str]:
@@ -64,8 +64,3 @@ def _usable(cues: Sequence[str]) -> list[str]:
             screen(cue)
             usable.append(cue)
     return usable
-
-
-def _as_stored(time: datetime) -> datetime:
-    """To the millisecond, so that times compare alike before and after MongoDB has held them."""
-    return time.replace(microsecond=time.microsecond // 1000 * 1000)

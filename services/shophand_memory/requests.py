@@ -8,16 +8,18 @@ from shophand.errors import Refusal
 from shophand.events.audit import AUDIT, Audited, AuditEntry
 from shophand.events.memory import ConsentChanged, CorrectionRequested, ForgettingRequested, MemoryRequest
 from shophand.runtime import Runtime
-from shophand_memory.shelves import Desk, Shelves
+from shophand_memory.storage import Snapshot, Storage
 
 
-async def answer(runtime: Runtime, shelves: Shelves, request: MemoryRequest) -> None:
+async def answer(runtime: Runtime, storage: Storage, request: MemoryRequest) -> None:
     """A repeat is answered, and changes nothing."""
     result: BaseModel | Refusal
     try:
         _admit(runtime, request)
         person = request.actor.person
-        result = await shelves.write(request.shop, person, [request.id], lambda desk: _do(desk, request))
+        result = await storage.write(
+            request.shop, person, [request.id], lambda snapshot: _do(snapshot, request)
+        )
     except Refusal as refusal:
         result = refusal
     runtime.bus.reply(request, result)
@@ -38,16 +40,16 @@ def _admit(runtime: Runtime, request: MemoryRequest) -> None:
         raise Refusal("memory_off", "Memory is switched off here. A fact can be deleted, but not changed.")
 
 
-def _do(desk: Desk, request: MemoryRequest) -> BaseModel:
-    if desk.is_new(request.id, request.time):
+def _do(snapshot: Snapshot, request: MemoryRequest) -> BaseModel:
+    if snapshot.is_new(request.id, request.time):
         match request:
             case CorrectionRequested():
-                desk.book.correct(request.fact, request.value, request.time)
+                snapshot.book.correct(request.fact, request.value, request.time)
             case ForgettingRequested():
-                desk.book.forget(request.fact, request.time, request.turn)
-            case ConsentChanged() if desk.chosen_at is None or request.time >= desk.chosen_at:
-                desk.remember, desk.chosen_at = request.remember, request.time
-        desk.finished.add(request.id)
-    elif request.id not in desk.handled:
+                snapshot.book.forget(request.fact, request.time, request.turn)
+            case ConsentChanged() if snapshot.chosen_at is None or request.time >= snapshot.chosen_at:
+                snapshot.remember, snapshot.chosen_at = request.remember, request.time
+        snapshot.finished.add(request.id)
+    elif request.id not in snapshot.handled:
         raise Refusal("too_late", "This was asked before or during an erasure, or too long ago. Ask again.")
-    return desk.book.get(request.fact) if isinstance(request, CorrectionRequested) else Nothing()
+    return snapshot.book.get(request.fact) if isinstance(request, CorrectionRequested) else Nothing()

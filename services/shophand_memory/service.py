@@ -18,7 +18,7 @@ from shophand.runtime import Runtime
 from shophand.spending import open_spending
 from shophand_memory import requests
 from shophand_memory.extractor import Extractor
-from shophand_memory.shelves import MARKS, Shelves, erase
+from shophand_memory.storage import MARKS, Storage, erase
 from shophand_memory.worker import Worker
 
 GROUP = "memory"
@@ -30,10 +30,10 @@ async def start(runtime: Runtime, routes: Routes) -> None:
     runtime.resources.push_async_callback(client.close)
     await runtime.store.prepare(FACTS, MARKS)
     erasure = await join(runtime, GROUP, partial(erase, runtime))
-    shelves = Shelves(runtime, erasure)
-    worker = Worker(runtime, Extractor(runtime, client, await open_spending(runtime)), shelves, erasure)
+    storage = Storage(runtime, erasure)
+    worker = Worker(runtime, Extractor(runtime, client, await open_spending(runtime)), storage, erasure)
     runtime.resources.push_async_callback(_finish, runtime, worker)
-    bus.subscribe(Subscription(MEMORY_REQUESTS, GROUP, partial(requests.answer, runtime, shelves)))
+    bus.subscribe(Subscription(MEMORY_REQUESTS, GROUP, partial(requests.answer, runtime, storage)))
     # The worker orders a person's turns itself, so that it can take several at once.
     bus.subscribe(Subscription(FINISHED, GROUP, worker.handle, lambda _: False, settings.max_in_flight))
 

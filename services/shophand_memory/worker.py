@@ -14,7 +14,7 @@ from shophand.events.conversation import TurnFinished
 from shophand.runtime import Runtime
 from shophand_memory import proposals
 from shophand_memory.extractor import Extractor
-from shophand_memory.shelves import Desk, Shelves
+from shophand_memory.storage import Snapshot, Storage
 
 MAX_BATCH = 6
 
@@ -26,10 +26,10 @@ class _Queue:
 
 
 class Worker:
-    def __init__(self, runtime: Runtime, extractor: Extractor, shelves: Shelves, erasure: Erasure) -> None:
+    def __init__(self, runtime: Runtime, extractor: Extractor, storage: Storage, erasure: Erasure) -> None:
         self._runtime = runtime
         self._extractor = extractor
-        self._shelves = shelves
+        self._storage = storage
         self._erasure = erasure
         self._queues: dict[tuple[str, str], _Queue] = {}
 
@@ -75,7 +75,7 @@ class Worker:
 
     async def _learn(self, shop: str, person: str, batch: Sequence[TurnFinished]) -> None:
         by_mark = {derived_id(turn.conversation, turn.turn): turn for turn in batch}
-        seen = await self._shelves.look(shop, person, by_mark)
+        seen = await self._storage.look(shop, person, by_mark)
         fresh = {
             mark: turn
             for mark, turn in by_mark.items()
@@ -89,16 +89,21 @@ class Worker:
             skipped = AuditEntry(kind="memory", name="extract", outcome=capped.code)
             await self._runtime.bus.publish(AUDIT, Audited(shop=shop, entries=[skipped]))
             return
+        if not proposed:  # As for most turns.
+            await self._storage.mark_handled(shop, person, fresh)
+            return
 
-        def take(desk: Desk) -> list[str]:
+        def take(snapshot: Snapshot) -> list[str]:
             outcomes = []
             for number, (mark, turn) in enumerate(fresh.items(), 1):
-                if _is_due(desk, mark, turn):
-                    outcomes += proposals.take(desk.book, turn, [it for it in proposed if it.turn == number])
-                    desk.finished.add(mark)
+                if _is_due(snapshot, mark, turn):
+                    outcomes += proposals.take(
+                        snapshot.book, turn, [it for it in proposed if it.turn == number]
+                    )
+                    snapshot.finished.add(mark)
             return outcomes
 
-        if outcomes := Counter(await self._shelves.write(shop, person, fresh, take)):
+        if outcomes := Counter(await self._storage.write(shop, person, fresh, take)):
             metrics.MEMORY_FACTS.labels("kept").inc(outcomes["ok"])
             metrics.MEMORY_FACTS.labels("dropped").inc(outcomes.total() - outcomes["ok"])
             entries = [
@@ -108,5 +113,5 @@ class Worker:
             await self._runtime.bus.publish(AUDIT, Audited(shop=shop, entries=entries))
 
 
-def _is_due(desk: Desk, mark: str, turn: TurnFinished) -> bool:
-    return desk.is_new(mark, turn.time) and desk.may_learn(turn.time)
+def _is_due(snapshot: Snapshot, mark: str, turn: TurnFinished) -> bool:
+    return snapshot.is_new(mark, turn.time) and snapshot.may_learn(turn.time)

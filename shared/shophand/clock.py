@@ -15,9 +15,12 @@ Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.:-]*$"
 
 
 def now() -> datetime:
+    return as_stored(datetime.now(UTC))
+
+
+def as_stored(time: datetime) -> datetime:
     """To the millisecond, so that a time is the same after MongoDB has stored it."""
-    exact = datetime.now(UTC)
-    return exact.replace(microsecond=exact.microsecond // 1000 * 1000)
+    return time.replace(microsecond=time.microsecond // 1000 * 1000)
 
 
 def new_id() -> str:

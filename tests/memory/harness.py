@@ -21,7 +21,7 @@ from shophand.memory.reading import Memory
 from shophand_adapters.builtin.listings import load_catalog
 from shophand_cli import wiring
 from shophand_evals.standin import Demo, Scripted
-from shophand_memory.shelves import MARKS
+from shophand_memory.storage import MARKS
 from tests.adapters.shop import listing
 from tests.support.agent import ANN, open_shop
 from tests.support.servers import SECRET, runtime_for

@@ -60,14 +60,14 @@ async def test_a_second_allergy_is_kept_beside_the_first(settings, model):
         assert await memory.values() == ["son is allergic to peanuts", "son is allergic to shellfish"]
 
 
-@pytest.mark.parametrize("order", [(0, 1, 0, 1), (1, 0, 1, 0)])
+@pytest.mark.parametrize("order", [(0, 1, 2, 0, 1, 2), (2, 1, 0, 1, 0, 2)])
 async def test_a_new_size_replaces_the_old_twice_or_out_of_order(settings, model, order):
-    turns = finished("I wear 42", ago=60), finished("I'm a 43 now")
+    turns = finished("I wear 42", ago=60), finished("I'm a 43 now"), finished("Nothing of note")
     async with alone(settings, model) as memory:
         for n in order:
             await memory.pass_over(turns[n])
         assert await memory.values() == ["43"]
-    assert len(model.prompts) == 2
+    assert len(model.prompts) == 3
 
 
 async def test_a_fact_deleted_during_an_extraction_or_before_a_replay_stays_deleted(settings, model):

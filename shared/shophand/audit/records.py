@@ -8,7 +8,7 @@ from typing import Any, Literal
 import orjson
 from bson import ObjectId
 
-from shophand.clock import derived_id
+from shophand.clock import as_stored, derived_id
 from shophand.events.audit import Audited, AuditEntry, Usage
 from shophand.store import Document, Filter, Store, Table, index
 
@@ -39,8 +39,7 @@ def key_of(*parts: str) -> ObjectId:
 
 def time_of(event: Audited) -> datetime:
     """When its last entry happened. Unlike `event.time`, it is the same in a repeat."""
-    time = max((entry.at for entry in event.entries), default=event.time)
-    return time.replace(microsecond=time.microsecond // 1000 * 1000)
+    return as_stored(max((entry.at for entry in event.entries), default=event.time))
 
 
 def approvers_of(entry: AuditEntry) -> list[str]:
@@ -101,7 +100,8 @@ async def trail(
 ) -> AsyncIterator[Audited]:
     """A shop's stored events in order of time. `where` may name `at`, `people`, `subjects` or `conversation`."""
     order = [("at", -1 if newest_first else 1)]
-    async for document in store.of(RECORDS, shop).scan(where or {}, sort=order, limit=limit):
+    # Left to itself, MongoDB follows a first small batch with 16 MB, also for a reader that stops early.
+    async for document in store.of(RECORDS, shop).scan(where or {}, sort=order, limit=limit, batch_size=500):
         yield event_of(document)
 
 
