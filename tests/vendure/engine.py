@@ -154,6 +154,20 @@ class Engine:
         visitor.add(variant)
         return visitor.start_paying(email), visitor.pay()
 
+    def paid_for(self, variant, quantity):
+        """An order whose units leave the stock when the function that is returned ships them."""
+        visitor = self.visitor()
+        visitor.add(variant, quantity)
+        visitor.start_paying()
+        [line] = self.admin("query($id: ID!) { order(id: $id) { lines { id } } }", id=visitor.pay()["id"])[
+            "lines"
+        ]
+        parcel = {
+            "lines": [{"orderLineId": line["id"], "quantity": quantity}],
+            "handler": {"code": "manual-fulfillment", "arguments": [{"name": "method", "value": "Post"}]},
+        }
+        return lambda: self.admin.do("addFulfillmentToOrder", "FulfillOrderInput!", parcel, FAULT)
+
     def variant(self, id):
         return self.admin("query($id: ID!) { productVariant(id: $id) { price stockOnHand } }", id=id)
 

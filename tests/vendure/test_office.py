@@ -3,6 +3,9 @@
 import asyncio
 from datetime import timedelta
 
+import pytest
+from aiohttp import web
+
 from shophand.backend.contract import Nothing
 from shophand.backend.listings import Limit, ListingId, ListingQuery, Selection
 from shophand.backend.staff_changes import EditListings, MoveStock, SetPrices, SetPromotion
@@ -103,6 +106,30 @@ async def test_stock_in_several_locations_moves_only_in_the_one_named(vendure, e
     assert sorted(it["stockOnHand"] for it in levels) == [0, 100]
 
 
+@pytest.mark.parametrize(("variant", "add"), [("55", 12), ("56", -2)])
+async def test_units_shipped_just_ahead_of_a_stock_write_are_not_put_back(
+    vendure, engine, proxy, variant, add
+):
+    ship = engine.paid_for(variant, 2)
+    proxy.hold("updateProductVariants", before=True)
+    request = MoveStock(items=[item(("32", variant), add=add)])
+    writing = asyncio.create_task(carry_out(vendure.stock_changes, request))
+    await eventually(lambda: proxy.held)
+    ship()
+    proxy.release.set()
+    assert ((await writing).refused, engine.variant(variant)["stockOnHand"]) == ([], 100 - 2 + add)
+
+
+async def test_a_restock_whose_answer_is_lost_counts_once_though_as_many_are_shipped(vendure, engine, proxy):
+    ship = engine.paid_for("57", 2)
+    change = await approved(vendure.stock_changes, MoveStock(items=[item(("32", "57"), add=2)]))
+    proxy.answer("updateProductVariants", web.Response(status=502))
+    assert (await refusal(vendure.stock_changes.apply(STAFF, change))).code == "unavailable"
+    ship()
+    assert (await vendure.stock_changes.apply(STAFF, change)).refused == []
+    assert (engine.variant("57")["stockOnHand"], proxy.count("updateProductVariants")) == (100, 1)
+
+
 async def test_a_description_stays_text_and_a_listing_can_be_renamed_and_withdrawn(vendure, engine):
     text = "Soft <script>alert(1)</script> & warm\nSeats one"
     values = {"description": text, "title": "Snug Chair", "status": "draft"}
@@ -120,8 +147,11 @@ async def test_the_lowest_price_is_what_vendure_charges_with_every_promotion_and
     chair, ends = ("51", "83"), (now() + timedelta(days=1)).isoformat()
     await vendure.promote(chair, 10)
     await vendure.promote(chair, "12.5", code="CHAIR")
+    facet = engine.admin('{ product(id: "51") { facetValues { id } } }')["facetValues"][0]["id"]
+    tenth = [{"name": "discount", "value": "10"}, {"name": "facets", "value": f'["{facet}"]'}]
     half = {"code": "order_percentage_discount", "arguments": [{"name": "discount", "value": "50"}]}
-    theirs = {"enabled": True, "endsAt": ends, "couponCode": "half", "conditions": [], "actions": [half]}
+    theirs = {"enabled": True, "endsAt": ends, "couponCode": "half", "conditions": []}
+    theirs["actions"] = [{"code": "facet_based_discount", "arguments": tenth}, half]
     theirs["translations"] = [{"languageCode": "en", "name": "Half"}]
     made = engine.admin.do("createPromotion", "CreatePromotionInput!", theirs, "... on Promotion { id }")
     try:
@@ -131,7 +161,7 @@ async def test_the_lowest_price_is_what_vendure_charges_with_every_promotion_and
         engine.admin("mutation($id: ID!) { deletePromotion(id: $id) { result } }", **made)
     assert facts.paid.minor == engine.subtotal("83") == 6300
     assert abs(facts.lowest.minor - charged) <= 1  # Vendure rounds the discount, and Shophand the price.
-    assert facts.lowest == usd("27.13")
+    assert facts.lowest == usd("23.63")
 
 
 async def test_a_promotion_that_is_created_twice_runs_once_and_can_be_ended(vendure, engine, proxy):

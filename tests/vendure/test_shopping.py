@@ -1,7 +1,10 @@
 """Search, carts and orders, and what Vendure does there that a mock would hide."""
 
 import asyncio
+import json
 from datetime import timedelta
+
+from aiohttp import web
 
 from shophand.backend.catalog import ProductIds, SearchQuery
 from shophand.backend.contract import Nothing
@@ -79,6 +82,15 @@ async def test_what_is_disabled_or_has_no_price_is_not_offered(vendure, engine):
     assert [variant.id for variant in sneakers.variants] == ["65", "66"]
     for variant in ("63", "64"):
         assert (await refusal(vendure.put(("34", variant), 1))).code == "not_found"
+
+
+async def test_a_product_has_all_its_variants_though_vendure_lists_them_by_the_page(vendure, engine, proxy):
+    whole = await vendure.catalog.get(caller(), ProductIds(ids=["1"]))
+    first_page = engine.visitor()(json.loads(proxy.bodies[-1])["query"], ids=["1"])
+    del first_page["items"][0]["variantList"]["items"][2:]
+    proxy.answer("variantList", web.json_response({"data": {"products": first_page}}))
+    assert await vendure.catalog.get(caller(), ProductIds(ids=["1"])) == whole
+    assert len(whole.products[0].variants) == 4
 
 
 async def test_a_private_facet_is_neither_shown_nor_offered_as_a_filter(settings, engine):

@@ -107,6 +107,17 @@ async def test_price_stock_and_promotion_changes_land_in_vendure_only_once_appro
     assert "Ball sale" in str(await office.use("get_promotions", ANN))
 
 
+async def test_a_restock_that_overwrote_someone_elses_count_is_left_to_a_person(office, engine, proxy):
+    change = await restock(office, "Hard Drive 1TB", 12)
+    proxy.hold("updateProductVariants", before=True)
+    await office.approve(change)
+    await eventually(lambda: proxy.held)
+    engine.alter(change.request["items"][0]["variant_id"], stockOnHand=150)
+    proxy.release.set()
+    settled = await office.settled(change)
+    assert (settled.status, "+50, -38" in settled.problem.message) == ("outcome_unknown", True)
+
+
 async def test_prices_that_vendure_would_take_are_stopped_by_the_limits(office, engine):
     items = await office.find("Camera Lens", max_price=200)
     for price, code in (("0", "bad_arguments"), ("-100", "bad_arguments"), ("1", "limit_price_move_percent")):

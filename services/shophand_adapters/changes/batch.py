@@ -10,7 +10,7 @@ from datetime import datetime
 
 from pymongo.errors import DuplicateKeyError
 
-from shophand.backend.changes import Line, LineResult, Value, field_key
+from shophand.backend.changes import Line, LineResult, Value, field_key, is_unanswered
 from shophand.changes.journal import WRITES, Entry
 from shophand.changes.staleness import result_of, stale_lines
 from shophand.changes.wording import spell
@@ -84,16 +84,18 @@ class Batch:
         try:
             written = await self._writer.write(entry.lines, self._id)
         except Refusal as refusal:
-            refused = {line.key: (refusal.code, refusal.message) for line in entry.lines}
+            refused = {line.key: refusal for line in entry.lines}
         except Outage:
             await self._update(entry, held_until=now(), failures=entry.failures + 1)
             raise
         else:
-            refused = {field_key(r.target, r.field): (r.code, r.message) for r in written.refused}
+            refused = {field_key(r.target, r.field): Refusal(r.code, r.message) for r in written.refused}
         results = [
-            result_of(line, "failed" if certain else "unknown", *refused[line.key])
+            result_of(
+                line, "failed" if certain and not is_unanswered(why) else "unknown", why.code, why.message
+            )
             for line in entry.lines
-            if line.key in refused
+            if (why := refused.get(line.key))
         ]
         results += await self._verify(entry, [line for line in entry.lines if line.key not in refused])
         await self._update(entry, lines=[], results=entry.results + results)

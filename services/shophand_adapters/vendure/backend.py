@@ -15,13 +15,14 @@ from shophand_adapters.calls import Unavailable
 from shophand_adapters.remote import read_options
 from shophand_adapters.vendure.cart import VendureCarts
 from shophand_adapters.vendure.catalog import VendureCatalog
-from shophand_adapters.vendure.changes import VendureListingChanges, VendurePriceChanges, VendureStockChanges
+from shophand_adapters.vendure.changes import VendureListingChanges, VendurePriceChanges
 from shophand_adapters.vendure.client import Client, NotAllowed
 from shophand_adapters.vendure.listings import VendureListings, VendureStock
 from shophand_adapters.vendure.options import Options
 from shophand_adapters.vendure.orders import VendureOrders
 from shophand_adapters.vendure.promotions import VendurePromotionChanges, VendurePromotions
 from shophand_adapters.vendure.sessions import SESSIONS
+from shophand_adapters.vendure.stock import VendureStockChanges
 
 _FOR_SHOPPERS = {"catalog", "cart", "coupons", "promotions"}
 _FOR_STAFF = {"listings", "inventory", "pricing"}

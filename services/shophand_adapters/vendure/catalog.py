@@ -26,11 +26,15 @@ from shophand_adapters.vendure.variants import image_of, in_order, plausible
 MAX_CHECKED = 300
 """Products that one search reads, past its offset, to apply the filters that Vendure's index lacks."""
 
+_VARIANTS = "totalItems items { id sku price priceWithTax stockLevel options { name groupId } }"
+_MORE_VARIANTS = f"""query($id: ID, $skip: Int) {{
+  product(id: $id) {{ variantList(options: {{skip: $skip}}) {{ {_VARIANTS} }} }}
+}}"""
 _PRODUCTS = f"""query($ids: [String!], $take: Int) {{
   products(options: {{filter: {{id: {{in: $ids}}}}, take: $take}}) {{ items {{
     id name slug description featuredAsset {{ preview }} {PRODUCT_FACTS}
     optionGroups {{ id name }}
-    variants {{ id sku price priceWithTax stockLevel options {{ name groupId }} }}
+    variantList {{ {_VARIANTS} }}
   }} }}
 }}"""
 _AVAILABILITY = {"IN_STOCK": "in_stock", "LOW_STOCK": "in_stock", "OUT_OF_STOCK": "out_of_stock"}
@@ -90,8 +94,19 @@ class VendureCatalog(Catalog):
         if not (ids := plausible(ids)):
             return []
         items = (await self._client.shop(_PRODUCTS, ids=ids, take=PAGE))["products"]["items"]
+        for item in items:
+            await self._complete(item["id"], item["variantList"])
         offered = {item["id"]: self._product(channel, item) for item in items}
         return [product for id in ids if (product := offered.get(id))]
+
+    async def _complete(self, product: str, variants: Json) -> None:
+        """The Shop API lists only the first hundred variants of a product at once."""
+        while len(variants["items"]) < variants["totalItems"]:
+            answer = await self._client.shop(_MORE_VARIANTS, id=product, skip=len(variants["items"]))
+            more = answer["product"]["variantList"]["items"] if answer["product"] else []
+            if not more:
+                return
+            variants["items"] += more
 
     def _product(self, channel: Channel, item: Json) -> Product | None:
         options = self._client.options
@@ -104,7 +119,7 @@ class VendureCatalog(Catalog):
                 price=price,
                 availability=_AVAILABILITY.get(it["stockLevel"], "unknown"),
             )
-            for it in item["variants"]
+            for it in item["variantList"]["items"]
             if (price := channel.shown(it)).amount > 0
         ]
         if not variants:

@@ -1,4 +1,4 @@
-"""Price, stock and listing changes.
+"""Price and listing changes.
 
 Vendure has no versions and no idempotency keys. So each value is read once more just ahead of the write, and
 written as an absolute value, which the adapter service journals and reads back.
@@ -20,8 +20,6 @@ from shophand.backend.staff_changes import (
     NewPrice,
     PriceChanges,
     SetPrices,
-    StockChanges,
-    StockMove,
 )
 from shophand.changes.wording import spell
 from shophand.clock import now
@@ -29,7 +27,7 @@ from shophand.errors import Refusal
 from shophand_adapters.imports.values import prose
 from shophand_adapters.vendure.channel import Json
 from shophand_adapters.vendure.client import Client
-from shophand_adapters.vendure.deals import FOREVER, caveats, lowest, unfinished_deals
+from shophand_adapters.vendure.deals import FOREVER, caveats, go_by_facets, lowest, unfinished_deals
 from shophand_adapters.vendure.listings import read_listings
 from shophand_adapters.vendure.variants import Stocked, named, selected, selection_of
 
@@ -39,7 +37,9 @@ Thing = TypeVar("Thing")
 BATCH = 25
 """Vendure saves a batch one item at a time. A short one keeps the check close to the write."""
 
-_VARIANTS = "mutation($input: [UpdateProductVariantInput!]!) { updateProductVariants(input: $input) { id } }"
+UPDATE_VARIANTS = (
+    "mutation($input: [UpdateProductVariantInput!]!) { updateProductVariants(input: $input) { id } }"
+)
 _PRODUCTS = "mutation($input: [UpdateProductInput!]!) { updateProducts(input: $input) { id } }"
 
 
@@ -69,21 +69,25 @@ async def _write(
                 raise Refusal("stale", f"It is now {spell(current)}, not {spell(line.before)}.")
             inputs.append(fields)
         except Refusal as fault:
-            refused.append(
-                RefusedLine(target=line.target, field=line.field, code=fault.code, message=fault.message)
-            )
+            refused.append(refused_line(line, fault))
     if inputs:
         await client.admin(mutation, input=inputs)
     return Written(refused=refused)
 
 
-async def _variants(client: Client, caller: Caller, request: SetPrices | MoveStock) -> dict[str, Stocked]:
+def refused_line(line: Line, fault: Refusal) -> RefusedLine:
+    return RefusedLine(target=line.target, field=line.field, code=fault.code, message=fault.message)
+
+
+async def variants_by_target(
+    client: Client, caller: Caller, request: SetPrices | MoveStock
+) -> dict[str, Stocked]:
     return {
         f"variant:{it.id}": it for it in await selected(client, caller.actor, selection_of(request.items))
     }
 
 
-def _what(lines: Sequence[Line], things: str) -> str:
+def what(lines: Sequence[Line], things: str) -> str:
     targets = {line.target for line in lines}
     return lines[0].label if len(targets) == 1 else f"{len(targets):,} {things}"
 
@@ -94,8 +98,8 @@ class VendurePriceChanges(PriceChanges):
 
     async def preview(self, caller: Caller, request: SetPrices) -> Preview:
         require(caller.actor, "prices")
-        variants = await named(self._client, caller.actor, request.items)
         deals, lines = await unfinished_deals(self._client), []
+        variants = await named(self._client, caller.actor, request.items, facets=go_by_facets(deals))
         for item, it in zip(request.items, variants, strict=True):
             it.channel.units(item.price)
             least = lowest(item.price, it, deals, now(), FOREVER)
@@ -111,71 +115,17 @@ class VendurePriceChanges(PriceChanges):
                 )
             )
         note = caveats(variants[0].channel.lists_with_tax, deals)
-        return Preview(title=f"Reprice {_what(lines, 'variants')}", lines=lines, note=note, batch=BATCH)
+        return Preview(title=f"Reprice {what(lines, 'variants')}", lines=lines, note=note, batch=BATCH)
 
     async def apply(self, caller: Caller, approved: Approved[SetPrices]) -> Written:
         def update(item: NewPrice, it: Stocked) -> tuple[Value, Json]:
             return it.price, {"id": it.id, "price": it.channel.units(item.price)}
 
         require(caller.actor, "prices")
-        found = await _variants(self._client, caller, approved.request)
-        return await _write(self._client, _VARIANTS, approved.request.items, approved.lines, found, update)
-
-
-class VendureStockChanges(StockChanges):
-    def __init__(self, client: Client) -> None:
-        self._client = client
-
-    async def preview(self, caller: Caller, request: MoveStock) -> Preview:
-        require(caller.actor, "stock")
-        lines = []
-        for item, it in zip(
-            request.items, await named(self._client, caller.actor, request.items), strict=True
-        ):
-            self._level(it)
-            after = (it.stock or 0) + item.add
-            lines.append(
-                Line(
-                    target=item.target,
-                    field="stock",
-                    label=it.label,
-                    before=it.stock,
-                    after=after,
-                    delta=item.add,
-                )
-            )
-        return Preview(title=f"Change the stock of {_what(lines, 'variants')}", lines=lines, batch=BATCH)
-
-    async def apply(self, caller: Caller, approved: Approved[MoveStock]) -> Written:
-        afters = {line.target: line.after for line in approved.lines}
-
-        def update(item: StockMove, it: Stocked) -> tuple[Value, Json]:
-            level = self._level(it)
-            on_hand = level["stockOnHand"] + item.add
-            if item.add < 0 and on_hand < 0 and it.stock != afters[item.target]:
-                raise Refusal("not_enough_stock", f"Only {level['stockOnHand']} are in this location.")
-            stocked = {"stockLocationId": level["stockLocationId"], "stockOnHand": on_hand}
-            return it.stock, {"id": it.id, "stockLevels": [stocked]}
-
-        require(caller.actor, "stock")
-        found = await _variants(self._client, caller, approved.request)
-        return await _write(self._client, _VARIANTS, approved.request.items, approved.lines, found, update)
-
-    def _level(self, variant: Stocked) -> Json:
-        """The stock level that a change moves."""
-        if variant.stock is None:
-            raise Refusal("no_stock_figure", f"Vendure does not track the stock of {variant.label}.")
-        location = self._client.options.stock_location
-        levels: list[Json] = [
-            it for it in variant.raw["stockLevels"] if location in (None, it["stockLocationId"])
-        ]
-        if len(levels) != 1:
-            raise Refusal(
-                "which_location",
-                f"{variant.label} has no single stock location to change. The operator must name one that "
-                "holds it in the option stock_location.",
-            )
-        return levels[0]
+        found = await variants_by_target(self._client, caller, approved.request)
+        return await _write(
+            self._client, UPDATE_VARIANTS, approved.request.items, approved.lines, found, update
+        )
 
 
 class VendureListingChanges(ListingChanges):
@@ -195,7 +145,7 @@ class VendureListingChanges(ListingChanges):
         rewrites = any(item.field == "description" for item in request.items)
         note = "The old description's formatting, links and images are lost, also after an undo."
         return Preview(
-            title=f"Edit {_what(lines, 'listings')}",
+            title=f"Edit {what(lines, 'listings')}",
             lines=lines,
             note=note if rewrites else None,
             batch=BATCH,

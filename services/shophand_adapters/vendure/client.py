@@ -71,18 +71,20 @@ class Client:
             # Vendure checks access before it runs an operation, so nothing was written.
             return (await self._post(url, await self._sign_in(token), query, variables))[0]
 
-    async def every(self, query: str, most: int, **variables: Any) -> tuple[list[Json], int]:
-        """Up to `most` items of an Admin API list, and how many it has.
+    async def every(
+        self, query: str, most: int, *, start: int = 0, **variables: Any
+    ) -> tuple[list[Json], int]:
+        """Up to `most` items of an Admin API list from `start` on, and how many it has.
 
         The query takes `$skip` and `$take`, and calls the list `page`, at the top or within `of`.
         """
         items: list[Json] = []
         while True:
             take = min(10 * PAGE, most - len(items))
-            answer = await self.admin(query, skip=len(items), take=take, **variables)
+            answer = await self.admin(query, skip=start + len(items), take=take, **variables)
             page = answer.get("of", answer)["page"]
             items += page["items"]
-            if not page["items"] or len(items) >= min(most, page["totalItems"]):
+            if not page["items"] or len(items) >= min(most, page["totalItems"] - start):
                 return items, page["totalItems"]
 
     async def channel(self, *, fresh: bool = False) -> Channel:

@@ -6,7 +6,7 @@ coupons. Conditions are taken to be met, so that a limit errs on the safe side.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 
@@ -27,7 +27,8 @@ MARK = "Shophand promotion "
 THEIRS = "vendure-"
 """The id of any other promotion is this and Vendure's."""
 
-_PRICED = {BY_VARIANT, "facet_based_discount", "order_line_fixed_discount", "order_percentage_discount"}
+_BY_FACET = "facet_based_discount"
+_PRICED = {BY_VARIANT, _BY_FACET, "order_line_fixed_discount", "order_percentage_discount"}
 _RULES = "{ code args { name value } }"
 _PROMOTIONS = f"""query($filter: PromotionFilterParameter, $skip: Int, $take: Int) {{
   page: promotions(options: {{filter: $filter, skip: $skip, take: $take, sort: {{createdAt: ASC}}}}) {{
@@ -125,9 +126,14 @@ class Deal:
 def _covers(action: Rule, variant: Stocked) -> bool:
     if action.code == BY_VARIANT:
         return variant.id in action.ids
-    if action.code == "facet_based_discount":
+    if action.code == _BY_FACET:
         return action.ids <= variant.facet_values
     return action.code in _PRICED
+
+
+def go_by_facets(deals: Iterable[Deal]) -> bool:
+    """Whether variants must be read with their facets to be priced."""
+    return any(action.code == _BY_FACET for deal in deals for action in deal.actions)
 
 
 def price_with(price: Money, variant: Stocked, deals: Iterable[Deal]) -> Money:
@@ -163,12 +169,17 @@ async def read_deals(client: Client, where: Json) -> list[Deal]:
     """Oldest first."""
     found, total = await client.every(_PROMOTIONS, MAX_UNFINISHED, filter=where)
     if total > MAX_UNFINISHED:
-        raise Refusal("too_many_promotions", f"Vendure has more than {MAX_UNFINISHED:,} enabled promotions.")
+        raise Refusal(
+            "too_many_promotions", f"Vendure has more than {MAX_UNFINISHED:,} promotions running or planned."
+        )
     return [Deal.of(it) for it in found]
 
 
 async def unfinished_deals(client: Client) -> list[Deal]:
-    return [deal for deal in await read_deals(client, {"enabled": {"eq": True}}) if deal.ends > now()]
+    # One that has ended stays enabled. The day's margin is for a database that keeps local time.
+    open_ended = [{"endsAt": {"isNull": True}}, {"endsAt": {"after": now() - timedelta(days=1)}}]
+    found = await read_deals(client, {"_and": [{"enabled": {"eq": True}}, {"_or": open_ended}]})
+    return [deal for deal in found if deal.ends > now()]
 
 
 async def is_running_coupon(client: Client, code: str) -> bool:

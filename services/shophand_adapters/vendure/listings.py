@@ -27,9 +27,18 @@ from shophand.identity import Actor
 from shophand_adapters.imports.values import prose
 from shophand_adapters.vendure.channel import Json
 from shophand_adapters.vendure.client import Client, chunks
-from shophand_adapters.vendure.deals import FOREVER, lowest, price_with, unfinished_deals
+from shophand_adapters.vendure.deals import FOREVER, go_by_facets, lowest, price_with, unfinished_deals
 from shophand_adapters.vendure.taxonomy import PRODUCT_FACTS, Taxonomy, facts_of
-from shophand_adapters.vendure.variants import MAX_READ, Stocked, matching, plausible, selected
+from shophand_adapters.vendure.variants import (
+    MAX_READ,
+    Found,
+    Stocked,
+    described,
+    matching,
+    plausible,
+    selected,
+    too_many,
+)
 
 _MAX_WORDS = 10
 _LIST = """query($filter: ProductFilterParameter, $skip: Int, $take: Int) {
@@ -53,12 +62,6 @@ async def read_listings(client: Client, actor: Actor, ids: list[str]) -> dict[st
     return found
 
 
-def _too_many() -> Refusal:
-    return Refusal(
-        "too_large", f"More than {MAX_READ:,} items would have to be read. Name a category or a word."
-    )
-
-
 class VendureListings(Listings):
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -76,15 +79,21 @@ class VendureListings(Listings):
 
     async def find(self, caller: Caller, query: ListingQuery) -> Matches:
         require(caller.actor, *SEE_LISTINGS)
-        found = await self._candidates(query) if reaches(caller.actor, None) else []
-        rows = [row for it in found if _passes(query, row := VariantRow(**it.row()))]
+        candidates = await self._candidates(query) if reaches(caller.actor, None) else []
+        channel, fitting = await self._client.channel(), [it for it in candidates if _passes(query, it)]
+        # Options are slow to read, so they are read only where the words may be among them.
+        sure = {it.key for it in fitting if _names(query.query, it, it.product["name"])}
+        unsure = await described(self._client, channel, (it.key for it in fitting if it.key not in sure))
+        sure |= {it.key for it in unsure if _names(query.query, it, it.label)}
+        keys = [it.key for it in fitting if it.key in sure]
         if query.lacking:
-            listings = await read_listings(self._client, caller.actor, [row.product_id for row in rows])
+            listings = await read_listings(self._client, caller.actor, [product for product, _ in keys])
             field = "has_image" if query.lacking == "image" else query.lacking
-            rows = [row for row in rows if row.product_id in listings and not listings[row.product_id][field]]
-        return Matches(rows=rows[: query.limit], keys=[row.key for row in rows])
+            keys = [key for key in keys if key[0] in listings and not listings[key[0]][field]]
+        first = await described(self._client, channel, keys[: query.limit])
+        return Matches(rows=[VariantRow(**it.row()) for it in first], keys=keys)
 
-    async def _candidates(self, query: ListingQuery) -> list[Stocked]:
+    async def _candidates(self, query: ListingQuery) -> list[Found]:
         """From Vendure's tables, as its search index lags and what is found here goes on to be changed."""
         client, taxonomy = self._client, Taxonomy(self._client, private=True)
         words = query.query.split()
@@ -98,12 +107,10 @@ class VendureListings(Listings):
             tests += branded
         where = {"_and": tests} if tests else {}
         channel = await client.channel(fresh=True)
-        found: dict[str, Stocked] = {}
+        found: dict[str, Found] = {}
         for collection in await taxonomy.category_ids(query.category) if query.category else [None]:
-            if (await matching(client, channel, where, most=1, collection=collection))[1] > MAX_READ:
-                raise _too_many()
-            found |= {it.id: it for it in (await matching(client, channel, where, collection=collection))[0]}
-        return [it for it in found.values() if _names(query.query, it)]
+            found |= {it.id: it for it in await matching(client, channel, where, collection)}
+        return list(found.values())
 
     async def _with_word(self, word: str) -> Json:
         # A variant keeps its own name when its product is renamed.
@@ -113,26 +120,26 @@ class VendureListings(Listings):
     async def _of_products(self, where: Json) -> list[Json]:
         products, total = await self._client.every(_IDS, MAX_READ, filter=where)
         if total > MAX_READ:
-            raise _too_many()
+            raise too_many()
         return [{"productId": {"in": [it["id"] for it in products]}}] if products else []
 
 
-def _names(text: str, variant: Stocked) -> bool:
+def _names(text: str, variant: Found, label: str) -> bool:
     """Vendure reads % and _ as wildcards, and matches part of a SKU."""
-    text, label = text.casefold().strip(), variant.label.casefold()
+    text, label = text.casefold().strip(), label.casefold()
     return text == variant.raw["sku"].casefold() or all(word in label for word in text.split())
 
 
-def _passes(query: ListingQuery, row: VariantRow) -> bool:
+def _passes(query: ListingQuery, variant: Found) -> bool:
     def between(least: Decimal | int | None, value: Decimal | int | None, most: Decimal | int | None) -> bool:
         if value is None:
             return least is None and most is None
         return (least is None or least <= value) and (most is None or value <= most)
 
     return (
-        query.status in (None, row.status)
-        and between(query.min_price, row.price.amount, query.max_price)
-        and between(query.min_stock, row.stock, query.max_stock)
+        query.status in (None, variant.status)
+        and between(query.min_price, variant.price.amount, query.max_price)
+        and between(query.min_stock, variant.stock, query.max_stock)
     )
 
 
@@ -153,14 +160,12 @@ class VendureStock(Inventory, Pricing):
         require(caller.actor, "stock")
         if not reaches(caller.actor, None):
             return StockLevels(rows=[], total=0)
-        channel, where = await self._client.channel(), {"enabled": {"eq": True}}
-        if (await matching(self._client, channel, where, most=1))[1] > MAX_READ:
-            raise _too_many()
-        found, _ = await matching(self._client, channel, where)
-        most = self._client.options.low_units
+        channel, most = await self._client.channel(), self._client.options.low_units
+        found = await matching(self._client, channel, {"enabled": {"eq": True}})
         low = [it for it in found if it.on_sale and it.unsold is not None and it.unsold <= most]
-        low.sort(key=lambda it: (it.unsold, it.label))
-        return StockLevels(rows=[_level(it) for it in low[: wanted.limit]], total=len(low))
+        low.sort(key=lambda it: (it.unsold, it.product["name"]))
+        first = await described(self._client, channel, (it.key for it in low[: wanted.limit]))
+        return StockLevels(rows=[_level(it) for it in first], total=len(low))
 
     async def context(self, caller: Caller, wanted: Selection) -> PriceList:
         require(caller.actor, *SEE_COSTS)
@@ -174,6 +179,6 @@ class VendureStock(Inventory, Pricing):
                     lowest=lowest(it.price, it, deals, moment, FOREVER),
                     promotions=[deal.name for deal in deals if deal.bears_on(it) or deal.is_unpriced],
                 )
-                for it in await selected(self._client, caller.actor, wanted)
+                for it in await selected(self._client, caller.actor, wanted, facets=go_by_facets(deals))
             ]
         )

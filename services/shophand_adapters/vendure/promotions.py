@@ -20,19 +20,16 @@ from shophand_adapters.vendure.deals import (
     Deal,
     Rule,
     caveats,
+    go_by_facets,
     lowest,
     read_deals,
     unfinished_deals,
 )
-from shophand_adapters.vendure.variants import Stocked, by_id, named, plausible
+from shophand_adapters.vendure.variants import Found, by_id, described, named, plausible
 
 _EXAMPLES = 4
 _CREATE = f"mutation($input: CreatePromotionInput!) {{ done: createPromotion(input: $input) {{ {FAULT} }} }}"
 _UPDATE = f"mutation($input: UpdatePromotionInput!) {{ done: updatePromotion(input: $input) {{ {FAULT} }} }}"
-
-
-async def _variants_of(client: Client, deal: Deal) -> list[Stocked]:
-    return list((await by_id(client, await client.channel(), sorted(deal.actions[0].ids))).values())
 
 
 class VendurePromotions(Promotions):
@@ -41,15 +38,17 @@ class VendurePromotions(Promotions):
 
     async def current(self, caller: Caller, _: Nothing) -> Offers:
         public = [deal for deal in await self._plain() if deal.code is None and deal.starts <= now()]
-        offers = [Offer(**await self._offer(deal, on_sale=True)) for deal in public]
+        on_sale = [it for it in await _variants_of(self._client, public) if it.on_sale]
+        offers = [Offer(**_offer(deal, on_sale)) for deal in public]
         return Offers(offers=[offer for offer in offers if offer.product_count])
 
     async def planned(self, caller: Caller, _: Nothing) -> PromotionList:
         require(caller.actor, "promotions")
         deals = await self._plain() if reaches(caller.actor, None) else []
+        variants = await _variants_of(self._client, deals)
         return PromotionList(
             promotions=[
-                Promotion(**await self._offer(deal), id=deal.id, starts=deal.starts, code=deal.code)
+                Promotion(**_offer(deal, variants), id=deal.id, starts=deal.starts, code=deal.code)
                 for deal in sorted(deals, key=lambda deal: deal.starts)
             ]
         )
@@ -57,16 +56,21 @@ class VendurePromotions(Promotions):
     async def _plain(self) -> list[Deal]:
         return [deal for deal in await unfinished_deals(self._client) if deal.is_plain]
 
-    async def _offer(self, deal: Deal, *, on_sale: bool = False) -> dict[str, Any]:
-        variants = await _variants_of(self._client, deal)
-        titles = {it.product["id"]: it.product["name"] for it in variants if it.on_sale or not on_sale}
-        return {
-            "name": deal.name,
-            "percent_off": deal.actions[0].discount,
-            "ends": deal.ends,
-            "products": dict(list(titles.items())[:_EXAMPLES]),
-            "product_count": len(titles),
-        }
+
+async def _variants_of(client: Client, plain: Sequence[Deal]) -> list[Found]:
+    ids = sorted({id for deal in plain for id in deal.actions[0].ids})
+    return list((await by_id(client, await client.channel(), ids)).values())
+
+
+def _offer(deal: Deal, variants: Sequence[Found]) -> dict[str, Any]:
+    titles = {it.product["id"]: it.product["name"] for it in variants if it.id in deal.actions[0].ids}
+    return {
+        "name": deal.name,
+        "percent_off": deal.actions[0].discount,
+        "ends": deal.ends,
+        "products": dict(list(titles.items())[:_EXAMPLES]),
+        "product_count": len(titles),
+    }
 
 
 class VendurePromotionChanges(PromotionChanges):
@@ -75,18 +79,22 @@ class VendurePromotionChanges(PromotionChanges):
 
     async def preview(self, caller: Caller, request: SetPromotion) -> Preview:
         require(caller.actor, "promotions")
-        deals = await unfinished_deals(self._client)
+        deals, channel = await unfinished_deals(self._client), await self._client.channel()
+        facets = go_by_facets(deals)
         if request.terms:
             deal = _new_deal(request.promotion_id, request.terms, deals)
             if request.promotion_id.startswith(THEIRS) or await self._copies(request.promotion_id):
                 raise Refusal("invalid_input", "promotion_id: it is in use. End that promotion first")
-            variants, then = await named(self._client, caller.actor, request.terms.items), [*deals, deal]
+            variants = await named(self._client, caller.actor, request.terms.items, facets=facets)
+            then = [*deals, deal]
         else:
             ending = [it for it in deals if it.id == request.promotion_id and it.is_plain]
             if not (ending and reaches(caller.actor, None)):
                 raise _no_such_promotion()
             deal = ending[0]
-            variants, then = await _variants_of(self._client, deal), [it for it in deals if it not in ending]
+            keys = [it.key for it in await _variants_of(self._client, [deal])]
+            variants = await described(self._client, channel, keys, facets=facets)
+            then = [it for it in deals if it not in ending]
 
         terms = Line(target=f"promotion:{deal.id}", field="terms", label=deal.name)
         setattr(terms, "after" if request.terms else "before", _in_words(caller, deal))
@@ -105,7 +113,7 @@ class VendurePromotionChanges(PromotionChanges):
         return Preview(
             title=f"{'Start' if request.terms else 'End'} the promotion {deal.name}",
             lines=[terms, *prices],
-            note=caveats((await self._client.channel()).lists_with_tax, deals),
+            note=caveats(channel.lists_with_tax, deals),
             idempotent=True,
         )
 

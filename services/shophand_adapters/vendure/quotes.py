@@ -11,7 +11,7 @@ from shophand.money import Money
 from shophand_adapters.vendure.baskets import Basket
 from shophand_adapters.vendure.channel import Channel, Json
 from shophand_adapters.vendure.client import Client
-from shophand_adapters.vendure.variants import Stocked, by_id, image_of, option_names
+from shophand_adapters.vendure.variants import Stocked, described, image_of, option_names
 
 
 @dataclass
@@ -31,7 +31,8 @@ async def quote(client: Client, basket: Basket) -> Quote:
     channel = await client.channel()
     if order["currencyCode"] != channel.currency:
         raise Refusal("unsupported", f"The assistant works only on carts in {channel.currency}.")
-    today = await by_id(client, channel, list(held))
+    keys = [(it["productVariant"]["productId"], it["productVariant"]["id"]) for it in order["lines"]]
+    today = {it.id: it for it in await described(client, channel, keys)}
     running = {f"PROMOTION:{it['id']}" for it in order["promotions"] if _still_runs(it)}
     total = discount = channel.money(0)
     for raw in order["lines"]:

@@ -1,11 +1,15 @@
-"""Variants as the Admin API has them now."""
+"""Variants as the Admin API has them now.
 
-from collections.abc import Sequence
+In its list of variants, Vendure makes a query for each variant's options and facets. Under a product it
+reads them all at once. So that list serves only to find variants, and they are described through products.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from shophand.backend.catalog import Availability
-from shophand.backend.listings import Selection, VariantKey
+from shophand.backend.listings import ListingStatus, Selection, VariantKey
 from shophand.backend.permissions import reaches
 from shophand.backend.staff_changes import VariantItem
 from shophand.errors import Refusal
@@ -16,16 +20,22 @@ from shophand_adapters.vendure.client import Client, chunks
 
 MAX_READ = 5000
 
-_FIELDS = """totalItems items {
-  id sku enabled price priceWithTax trackInventory outOfStockThreshold useGlobalOutOfStockThreshold
-  options { name groupId } facetValues { id } featuredAsset { preview }
-  stockLevels { stockLocationId stockOnHand stockAllocated }
-  product { id name enabled featuredAsset { preview } facetValues { id } }
-}"""
-_LIST = "page: productVariants(options: {filter: $filter, skip: $skip, take: $take, sort: {id: ASC}})"
+_OWN = """id sku enabled price priceWithTax trackInventory outOfStockThreshold useGlobalOutOfStockThreshold
+stockLevels { stockLocationId stockOnHand stockAllocated }"""
+_LIST = f"""page: productVariants(options: {{filter: $filter, skip: $skip, take: $take, sort: {{id: ASC}}}}) {{
+  totalItems items {{ {_OWN} product {{ id name enabled }} }}
+}}"""
 _TAKES = "$filter: ProductVariantFilterParameter, $skip: Int, $take: Int"
-_ALL = f"query({_TAKES}) {{ {_LIST} {{ {_FIELDS} }} }}"
-_COLLECTED = f"query({_TAKES}, $id: ID) {{ of: collection(id: $id) {{ {_LIST} {{ {_FIELDS} }} }} }}"
+_ALL = f"query({_TAKES}) {{ {_LIST} }}"
+_COLLECTED = f"query({_TAKES}, $id: ID) {{ of: collection(id: $id) {{ {_LIST} }} }}"
+_DESCRIBED = f"""query($products: [String!], $filter: ProductVariantFilterParameter) {{
+  products(options: {{filter: {{id: {{in: $products}}}}}}) {{ items {{
+    id name enabled featuredAsset {{ preview }} %(facets)s
+    variantList(options: {{filter: $filter}}) {{
+      totalItems items {{ {_OWN} options {{ name groupId }} featuredAsset {{ preview }} %(facets)s }}
+    }}
+  }} }}
+}}"""
 
 
 def in_order(options: list[Json]) -> list[Json]:
@@ -42,7 +52,9 @@ def image_of(*things: Json) -> str | None:
 
 
 @dataclass(frozen=True)
-class Stocked:
+class Found:
+    """Without its options, image and facets."""
+
     raw: Json
     channel: Channel
 
@@ -59,11 +71,6 @@ class Stocked:
         return self.product["id"], self.id
 
     @property
-    def label(self) -> str:
-        options = option_names(self.raw)
-        return f"{self.product['name']} ({options})" if options else str(self.product["name"])
-
-    @property
     def price(self) -> Money:
         return self.channel.listed(self.raw)
 
@@ -76,8 +83,8 @@ class Stocked:
         return self.enabled and self.price.amount > 0
 
     @property
-    def facet_values(self) -> set[str]:
-        return {value["id"] for value in self.raw["facetValues"] + self.product["facetValues"]}
+    def status(self) -> ListingStatus:
+        return "active" if self.enabled else "draft"
 
     @property
     def stock(self) -> int | None:
@@ -111,6 +118,18 @@ class Stocked:
             return "unknown"
         return "in_stock" if self.unsold > 0 else "backorder"
 
+
+class Stocked(Found):
+    @property
+    def label(self) -> str:
+        options = option_names(self.raw)
+        return f"{self.product['name']} ({options})" if options else str(self.product["name"])
+
+    @property
+    def facet_values(self) -> set[str]:
+        """Only of one that was read with `facets`."""
+        return {value["id"] for value in self.raw["facetValues"] + self.product["facetValues"]}
+
     def row(self) -> dict[str, Any]:
         """The fields of a `VariantRow`."""
         return {
@@ -119,31 +138,67 @@ class Stocked:
             "title": self.product["name"],
             "variant": option_names(self.raw),
             "sku": self.raw["sku"] or None,
-            "status": "active" if self.enabled else "draft",
+            "status": self.status,
             "price": self.price,
             "stock": self.stock,
         }
 
 
+def too_many() -> Refusal:
+    return Refusal(
+        "too_large", f"More than {MAX_READ:,} items would have to be read. Name a category or a word."
+    )
+
+
 async def matching(
-    client: Client, channel: Channel, where: Json, *, most: int = MAX_READ, collection: str | None = None
-) -> tuple[list[Stocked], int]:
-    """The first of the variants that pass a filter of Vendure's, and how many do."""
-    found, total = await client.every(_COLLECTED if collection else _ALL, most, filter=where, id=collection)
-    return [Stocked(raw, channel) for raw in found], total
+    client: Client, channel: Channel, where: Json, collection: str | None = None
+) -> list[Found]:
+    """The variants that pass a filter of Vendure's. They are counted first, to refuse too many quickly."""
+    query = _COLLECTED if collection else _ALL
+    found, total = await client.every(query, 1, filter=where, id=collection)
+    if total > MAX_READ:
+        raise too_many()
+    if total > 1:
+        found, _ = await client.every(query, MAX_READ, filter=where, id=collection)
+    return [Found(raw, channel) for raw in found]
 
 
-async def by_id(
-    client: Client, channel: Channel, ids: Sequence[str], field: str = "id"
-) -> dict[str, Stocked]:
-    """The variants whose `field` is exactly one of these, by their id."""
-    found: dict[str, Stocked] = {}
-    for some in chunks(plausible(ids)):
-        found |= {it.id: it for it in (await matching(client, channel, {field: {"in": some}}))[0]}
+async def by_id(client: Client, channel: Channel, ids: Iterable[str]) -> dict[str, Found]:
+    return {
+        raw["id"]: Found(raw, channel)
+        for some in chunks(plausible(ids))
+        for raw in (await client.every(_ALL, len(some), filter={"id": {"in": some}}))[0]
+    }
+
+
+async def described(
+    client: Client, channel: Channel, keys: Iterable[VariantKey], *, facets: bool = False
+) -> list[Stocked]:
+    """In the order asked. Products and variants are numbered apart, so a variant must match both its ids."""
+    wanted, known = list(dict.fromkeys(keys)), dict[VariantKey, Stocked]()
+    for some in chunks(sorted(wanted)):
+        if variants := plausible(variant for _, variant in some):
+            products, where = [product for product, _ in some], {"id": {"in": variants}}
+            known |= {it.key: it for it in await _under(client, channel, products, where, facets=facets)}
+    return [known[key] for key in wanted if key in known]
+
+
+async def _under(
+    client: Client, channel: Channel, products: Sequence[str], where: Json, *, facets: bool
+) -> list[Stocked]:
+    if not (products := plausible(products)):
+        return []
+    query = _DESCRIBED % {"facets": "facetValues { id }" if facets else ""}
+    answer, found = await client.admin(query, products=products, filter=where), []
+    for product in sorted(answer["products"]["items"], key=lambda it: products.index(it["id"])):
+        variants = product.pop("variantList")
+        if (read := len(variants["items"])) < variants["totalItems"]:
+            raise Refusal("too_large", f"A product has over {read:,} variants. Search among them instead.")
+        found += [Stocked(raw | {"product": product}, channel) for raw in variants["items"]]
     return found
 
 
-def plausible(ids: Sequence[str]) -> list[str]:
+def plausible(ids: Iterable[str]) -> list[str]:
     """Without repeats, and without what no Vendure id looks like: its database fails on those."""
     return [it for it in dict.fromkeys(ids) if it.isascii() and _is_id(it)]
 
@@ -154,28 +209,24 @@ def _is_id(text: str) -> bool:
     return [len(part) for part in text.split("-")] == [8, 4, 4, 4, 12]
 
 
-async def selected(client: Client, actor: Actor, wanted: Selection) -> list[Stocked]:
-    """In the order asked. Products and variants are numbered apart, so a variant must match both its ids."""
+async def selected(client: Client, actor: Actor, wanted: Selection, *, facets: bool = False) -> list[Stocked]:
     if not reaches(actor, None):
         return []
     channel = await client.channel(fresh=True)
-    single = await by_id(client, channel, [variant for _, variant in wanted.variants])
-    whole = (await by_id(client, channel, wanted.products, "productId")).values()
-    known = {it.key: it for it in (*single.values(), *whole)}
-    keys = [
-        *wanted.variants,
-        *(it.key for product in wanted.products for it in whole if it.key[0] == product),
-    ]
-    return [known[key] for key in dict.fromkeys(keys) if key in known]
+    single = await described(client, channel, wanted.variants, facets=facets)
+    whole = await _under(client, channel, wanted.products, {}, facets=facets)
+    return list({it.key: it for it in (*single, *whole)}.values())
 
 
 def selection_of(items: Sequence[VariantItem]) -> Selection:
     return Selection(variants=[(item.product_id, item.variant_id) for item in items])
 
 
-async def named(client: Client, actor: Actor, items: Sequence[VariantItem]) -> list[Stocked]:
+async def named(
+    client: Client, actor: Actor, items: Sequence[VariantItem], *, facets: bool = False
+) -> list[Stocked]:
     """One for each item, or `not_found`."""
-    found = await selected(client, actor, selection_of(items))
+    found = await selected(client, actor, selection_of(items), facets=facets)
     if len(found) < len(items):
         raise Refusal("not_found", f"Vendure has only {len(found):,} of these variants. Look them up again.")
     return found

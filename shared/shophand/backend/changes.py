@@ -99,6 +99,7 @@ class RefusedLine(Payload):
     target: str
     field: str
     code: str
+    """`outcome_unknown` if it may have been written, so that a person looks."""
     message: str
 
 
