@@ -82,7 +82,8 @@ def needs_of(
     if threshold is not None and (exposure is None or exposure.amount > threshold):
         approvers = 2
     else:
-        approvers = 0 if automatic or (by_shopper and policy.action is None) else 1
+        self_service = by_shopper and policy.action is None and not (kind.money_needs_staff and exposure)
+        approvers = 0 if automatic or self_service else 1
     return Needs(
         confirmation=by_shopper,
         approvers=approvers,

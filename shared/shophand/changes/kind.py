@@ -25,6 +25,8 @@ class Kind(Generic[R]):
     """What staff must hold to ask for it. Without one, staff cannot."""
     shoppers: bool = False
     """A signed-in shopper may ask for it, and then confirms it."""
+    money_needs_staff: bool = False
+    """Unless policy says otherwise, a shopper's change that moves money needs an approver too."""
     approver: str = "approve"
     """What staff must hold to approve it, unless policy names another role."""
     limits: Sequence[Limit] = ()
