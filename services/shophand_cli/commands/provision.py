@@ -10,6 +10,7 @@ def command(
     acls: Annotated[
         bool, Option("--acls", help="Also let each service's user use only its own topics.")
     ] = False,
+    roles: Annotated[bool, Option("--roles", help="Also create a MongoDB role for each service.")] = False,
     user_prefix: Annotated[str, Option(metavar="TEXT", help="Put before a service's name.")] = "shophand-",
     dry_run: Annotated[bool, Option("--dry-run", help="Change nothing; list the ACLs.")] = False,
     as_json: JsonOption = False,
@@ -26,6 +27,11 @@ def command(
     if not dry_run:
         run(provisioning.provision(settings, grants))
         note("The topics and ACLs are in place." if acls else "The topics are in place.")
+        if roles:
+            from shophand_cli import mongodb_roles
+
+            run(mongodb_roles.provision(settings, user_prefix))
+            note("The MongoDB roles are in place. Give each service a user with its role.")
     elif as_json:
         for grant in grants:
             json_line(asdict(grant))
