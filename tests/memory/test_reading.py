@@ -12,12 +12,14 @@ from shophand.events.conversation import Page
 from shophand.events.memory import ConsentChanged, CorrectionRequested, ForgettingRequested
 from shophand.identity import Actor
 from shophand.memory.facts import FACTS
-from shophand_evals.standin import ByRound, Call, Demo, Reply
+from shophand_evals.standin import ByRound, Call, Demo, Reply, Scripted
 from tests.memory.harness import (
     BOB,
     CATALOG,
     Held,
+    answer,
     ask_memory,
+    change,
     extractions,
     fact,
     facts_of,
@@ -231,3 +233,16 @@ async def test_compaction_that_drops_a_turns_last_search_leaves_a_valid_request(
     async with with_agent(settings, model) as shop:
         model.driver.agent = lambda _: next(steps)
         assert (await tell(shop, "What is my size?")).ended.outcome == "answered"
+
+
+async def test_a_fact_said_in_russian_is_kept_and_found_by_another_form_of_its_words(settings, model):
+    said = change("люблю зелёный чай", "tea", "любит зелёный чай")
+    invented = change("люблю зелёный чай", "coffee", "пьёт крепкий кофе")
+    async with with_agent(settings, model) as shop:
+        model.driver.extractor = Scripted(answer(said, invented), answer(), answer())
+        await tell(shop, "Я люблю зеленый чай!", locale="ru")
+        assert values(await facts_of(shop.store)) == ["любит зелёный чай"]
+        await tell(shop, "Нужна лопата", conversation="c2", locale="ru")
+        assert told(model) == []
+        await tell(shop, "Что подать к зеленому чаю?", conversation="c2", locale="ru")
+        assert values(told(model)) == ["любит зелёный чай"]
