@@ -12,6 +12,7 @@ from shophand.backend.staff_changes import EditListings, MoveStock, SetPrices, S
 from shophand.clock import now
 from shophand.identity import Actor
 from shophand.money import Money
+from shophand_adapters.vendure import deals
 from tests.adapters.shop import caller, refusal, usd
 from tests.support.agent import BOSS
 from tests.support.waiting import eventually
@@ -162,6 +163,22 @@ async def test_the_lowest_price_is_what_vendure_charges_with_every_promotion_and
     assert facts.paid.minor == engine.subtotal("83") == 6300
     assert abs(facts.lowest.minor - charged) <= 1  # Vendure rounds the discount, and Shophand the price.
     assert facts.lowest == usd("23.63")
+
+
+async def test_promotions_that_are_long_over_do_not_count_towards_the_most_that_are_read(
+    vendure, engine, monkeypatch
+):
+    running = await vendure.promotions.planned(STAFF, Nothing())
+    enabled = engine.admin("{ promotions(options: {filter: {enabled: {eq: true}}}) { totalItems } }")[
+        "totalItems"
+    ]
+    monkeypatch.setattr(deals, "MAX_UNFINISHED", enabled or 1)
+    over = {"enabled": True, "endsAt": "2020-01-01T00:00:00Z", "couponCode": "old", "conditions": []}
+    over["actions"] = [{"code": "free_shipping", "arguments": []}]
+    over["translations"] = [{"languageCode": "en", "name": "Over"}]
+    for _ in range(2):
+        engine.admin.do("createPromotion", "CreatePromotionInput!", over, FAULT)
+    assert await vendure.promotions.planned(STAFF, Nothing()) == running
 
 
 async def test_a_promotion_that_is_created_twice_runs_once_and_can_be_ended(vendure, engine, proxy):

@@ -185,6 +185,17 @@ async def test_a_lapsed_session_gives_an_empty_cart_that_works(vendure):
     assert await vendure.held() == {"85": 1}
 
 
+async def test_a_coupon_is_refused_once_its_uses_are_spent(vendure, engine):
+    await vendure.promote(FOOTBALL, 1, code="ONCE", max_uses=1)
+    visitor = engine.visitor()
+    visitor.add(FOOTBALL[1])
+    visitor(f'mutation {{ applyCouponCode(couponCode: "ONCE") {{ {FAULT} }} }}')
+    visitor.start_paying()
+    visitor.pay()
+    await vendure.put(FOOTBALL, 1)
+    assert (await refusal(vendure.coupons.set(caller(), SetCoupon(code="ONCE")))).code == "bad_coupon"
+
+
 async def test_a_coupon_replaces_the_last_and_one_that_has_not_started_is_refused(vendure):
     await vendure.promote(FOOTBALL, 10, code="TEN")
     twenty = await vendure.promote(FOOTBALL, 20, code="TWENTY")

@@ -34,7 +34,8 @@ _PROMOTIONS = f"""query($filter: PromotionFilterParameter, $skip: Int, $take: In
   page: promotions(options: {{filter: $filter, skip: $skip, take: $take, sort: {{createdAt: ASC}}}}) {{
     totalItems
     items {{
-      id name description enabled createdAt startsAt endsAt couponCode conditions {_RULES} actions {_RULES}
+      id name description enabled createdAt startsAt endsAt couponCode usageLimit
+      conditions {_RULES} actions {_RULES}
     }}
   }}
 }}"""
@@ -77,6 +78,8 @@ class Deal:
     code: str | None
     actions: Sequence[Rule]
     conditions: Sequence[Rule]
+    max_uses: int | None = None
+    """Orders that may be placed with it."""
     vendure_id: str = ""
     enabled: bool = True
 
@@ -91,6 +94,7 @@ class Deal:
             code=raw["couponCode"] or None,
             actions=[Rule.of(it) for it in raw["actions"]],
             conditions=[Rule.of(it) for it in raw["conditions"]],
+            max_uses=raw["usageLimit"],
             vendure_id=raw["id"],
             enabled=raw["enabled"],
         )

@@ -152,6 +152,7 @@ class VendurePromotionChanges(PromotionChanges):
             startsAt=deal.starts,
             endsAt=deal.ends,
             couponCode=deal.code,
+            usageLimit=deal.max_uses,
             conditions=[it.as_input() for it in deal.conditions],
             actions=[it.as_input() for it in deal.actions],
             translations=[{"languageCode": language, "name": deal.name, "description": MARK + deal.id}],
@@ -175,7 +176,8 @@ def _new_deal(promotion_id: str, terms: PromotionTerms, others: Sequence[Deal]) 
     variants = [item.variant_id for item in terms.items]
     action = Rule.over(BY_VARIANT, variants, discount=f"{terms.percent_off:f}")
     condition = Rule.over(HAS_VARIANT, variants, minimum="1")
-    return Deal(promotion_id, terms.name, terms.starts, terms.ends, code, [action], [condition])
+    uses = terms.max_uses if code else None
+    return Deal(promotion_id, terms.name, terms.starts, terms.ends, code, [action], [condition], uses)
 
 
 def _in_words(caller: Caller, deal: Deal) -> str:
@@ -183,4 +185,5 @@ def _in_words(caller: Caller, deal: Deal) -> str:
     dates = {"from": deal.starts, "until": deal.ends}
     when = " ".join(f"{word} {at.astimezone(zone):%Y-%m-%d %H:%M}" for word, at in dates.items())
     who = f"with the code {deal.code}" if deal.code else "for everyone"
+    who += f", in at most {deal.max_uses:,} orders" if deal.max_uses else ""
     return f"{deal.actions[0].discount.normalize():f}% off {who}, {when} ({zone})"
