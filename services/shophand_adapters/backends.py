@@ -58,6 +58,12 @@ def _with_layers(names: frozenset[str]) -> frozenset[str]:
 
 def routes(settings: Settings) -> Routes:
     """Needs no credentials and connects to nothing. Raises `SetupError`."""
+    for name, it in settings.adapters.items():
+        if it.options and name != it.backend and "backend" not in it.model_fields_set:
+            raise SetupError(
+                f'adapters.{name} has options and no backend. Name one, such as backend = "http". If no '
+                f"such adapter was meant, look for a misspelt SHOPHAND_ADAPTERS__{name.upper()}__… variable."
+            )
     used = {adapter for shop in settings.shops.values() for adapter in shop.adapters}
     offered = {adapter: sorted(capabilities_of(settings, adapter)) for adapter in sorted(used)}
     foreign = {shop_id: withheld(shop.packs) for shop_id, shop in settings.shops.items()}

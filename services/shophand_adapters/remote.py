@@ -24,6 +24,8 @@ from shophand.telemetry import log
 from shophand_adapters.credentials import Credentials
 
 MAX_ANSWER_BYTES = 4 * 2**20
+ANY_ADAPTER = "SHOPHAND_ADAPTERS__NAME__"
+"""In advice. Whoever shows it, and knows the adapter's name, fills that in."""
 
 T = TypeVar("T", bound=BaseModel)
 Headers = dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9-]+$")], SecretStr]
@@ -106,7 +108,7 @@ class Answer:
 
     def unexpected(self, fix: str) -> BadAnswer:
         if self.status in (401, 403):
-            advice = "Give the adapter the token or headers that the server expects."
+            advice = f"Put the server's token in {ANY_ADAPTER}OPTIONS__TOKEN, or use the option headers."
             return BadAnswer(f"HTTP {self.status}: the credentials were not accepted.", advice, reached=False)
         if 300 <= self.status < 400:
             return BadAnswer(
@@ -139,11 +141,15 @@ class Remote:
                         raise BadAnswer(f"the answer is over {MAX_ANSWER_BYTES:,} bytes.", "Send less.")
         except TimeoutError:
             raise
+        except aiohttp.ClientSSLError as error:
+            fix = "Use the name on the server's certificate. For a private authority, set SSL_CERT_FILE."
+            raise BadAnswer(f"TLS with {error.host}:{error.port} failed.", fix, reached=False) from None
+        except aiohttp.ClientConnectorError as error:
+            fix = "Check the adapter's url, and that the server is running."
+            raise BadAnswer(f"cannot connect to {error.host}:{error.port}.", fix, reached=False) from None
         except aiohttp.ClientError as error:
             raise BadAnswer(
-                f"the request failed with {type(error).__name__}.",
-                "Check the adapter's url, and that the server is running.",
-                reached=not isinstance(error, aiohttp.ClientConnectorError),
+                f"the exchange broke off with {type(error).__name__}.", "See the server's log."
             ) from None
         text = self._credentials.hide(received.decode(errors="replace"))
         return Answer(response.status, text, response.headers.get("Retry-After"))

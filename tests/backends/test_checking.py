@@ -4,6 +4,9 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from shophand.errors import SetupError
+from shophand.settings import load_settings
+from shophand_adapters.backends import routes
 from shophand_adapters.checking import check_backend
 from shophand_cli.main import app
 from tests.backends.example import TOKEN, example, using, wrap
@@ -53,6 +56,10 @@ def forgets_receipts(shop):
     wrap(shop, "/stock_changes/apply", lambda real, *call: shop.RECEIPTS.clear() or real(*call))
 
 
+def promises_no_receipts(shop):
+    wrap(shop, "/stock_changes/preview", lambda real, *call: real(*call) | {"idempotent": False})
+
+
 def writes_in_a_preview(shop):
     def preview(real, caller, request):
         shop.ITEMS["1"]["stock"] += 1
@@ -91,6 +98,7 @@ BROKEN = [
     (adds_in_place_of_setting, "quantity is absolute", "never add"),
     (keys_carts_by_id_alone, "cart of another", "guest"),
     (forgets_receipts, "sent twice", "idempotency key"),
+    (promises_no_receipts, "asked for again", "atomically"),
     (writes_in_a_preview, "stock preview", "must write nothing"),
     (gives_cents_in_the_cart, "cart charges", "price of one unit"),
     (leaves_out_the_currency, "search finds products", "shophand openapi catalog"),
@@ -105,12 +113,14 @@ async def test_a_broken_backend_fails_with_advice(settings, teashop, spoil, rule
     (failure,) = [it for it in report.failures if rule in it.rule]
     assert advice in failure.fix
     assert failure.seen
+    assert spoil is writes_in_a_preview or teashop.ITEMS["1"]["stock"] == 40, "the stock was not put back"
 
 
-async def test_stock_is_put_back_after_a_check_that_failed(settings, teashop):
-    forgets_receipts(teashop)
-    assert (await checked(settings, teashop.adapter(), test_shop=True)).failures
-    assert teashop.ITEMS["1"]["stock"] == 40
+def test_a_variable_for_an_adapter_that_does_not_exist_is_named(monkeypatch):
+    monkeypatch.setenv("SHOPHAND_ADAPTERS__BUILTIN__BACKEND", "builtin")
+    monkeypatch.setenv("SHOPHAND_ADAPTERS__OUR__OPTIONS__TOKEN", TOKEN)
+    with pytest.raises(SetupError, match="misspelt SHOPHAND_ADAPTERS__OUR__"):
+        routes(load_settings())
 
 
 async def test_a_backend_that_shows_anyones_orders_fails(settings, teashop):
@@ -128,7 +138,10 @@ async def test_a_backend_that_shows_anyones_orders_fails(settings, teashop):
 
 
 async def test_a_backend_that_cannot_be_used_is_given_up_with_the_cause(settings, teashop, dead_url):
-    for options, cause in (({"url": dead_url}, "server is running"), ({"token": "another-token"}, "token")):
+    for options, cause in (
+        ({"url": dead_url}, "server is running"),
+        ({"token": "another-token"}, "SHOPHAND_ADAPTERS__SHOP__OPTIONS__TOKEN"),
+    ):
         report = await checked(settings, teashop.adapter(**options))
         assert [cause in failure.fix for failure in report.failures] == [True, True]
         assert len(report.findings) == 2

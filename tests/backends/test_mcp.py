@@ -232,6 +232,26 @@ async def test_a_tool_not_marked_read_only_runs_only_once_approved_and_is_never_
     assert desk.calls == [("redeem", "ann", 100), ("redeem", "ann", 7)]
 
 
+async def test_by_default_a_tool_pays_only_with_staffs_approval_and_within_a_limit(settings, model, desk):
+    money = {"money": {"currency": "USD", "pays": 2, "per": "points"}}
+    tools = {
+        "redeem": TOOLS["redeem"] | money,
+        "recall": TOOLS["recall"] | {"money": {"currency": "USD", "pays": 1001}},
+    }
+
+    def redeem(points):
+        return people.stage(("shopper_tool", {"tool": "redeem", "arguments": {"points": points}}), by=ANN)
+
+    async with shop_with(settings, model, desk.url, tools=tools) as (_, people):
+        change = await redeem(300)
+        assert (await people.decide(change, by=ANN)).status == "pending"
+        assert (await people.carry_out(change)).status == "applied"
+        recall = people.stage(("staff_tool", {"tool": "recall", "arguments": {"product": "1"}}), by=BOSS)
+        for staging in (redeem(201), recall):
+            assert (await refusal(staging)).code == "limit_shop_tool_money"
+    assert desk.calls == [("redeem", "ann", 300)]
+
+
 async def test_a_product_argument_takes_only_a_ref_and_the_tool_gets_its_id(settings, model, desk):
     tools = {"like": TOOLS["recall"] | {"roles": ["shopper"], "remote_name": "recall"}}
     async with shop_with(settings, model, desk.url, tools=tools) as (shop, people):
@@ -376,13 +396,15 @@ async def test_each_type_of_argument_is_checked_and_shown_to_the_approver():
 
 
 def test_the_settings_in_the_manual_load():
+    mounted_tools = set()
     for block in re.findall(
         r"```toml\n(.*?) *```", (Path(__file__).parents[2] / "docs/ucp-and-mcp.md").read_text(), re.S
     ):
         settings = Settings.model_validate(tomllib.loads(block))
         profiles = build_profiles(settings, routes(settings))
         assert {"search_products", "add_to_cart"} <= profiles[settings.default_shop, "shopper"].tools.keys()
-    assert {"points", "redeem"} <= profiles["demo", "shopper"].tools.keys()
+        mounted_tools |= profiles[settings.default_shop, "shopper"].tools.keys()
+    assert {"points", "redeem"} <= mounted_tools
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from shophand_adapters.backends import open_backend, routes
 from shophand_adapters.checking.check import Check, Failed, Finding, Report, Skipped
 from shophand_adapters.checking.probe import Probe, Unreachable
 from shophand_adapters.credentials import Credentials
+from shophand_adapters.remote import ANY_ADAPTER
 
 MAX_SILENCES = 2
 """Checks in a row that get no answer before the rest are given up."""
@@ -40,8 +41,8 @@ async def check_backend(
         raise SetupError(
             f"There is no shop {shop!r} in the settings. The shops are {', '.join(settings.shops)}."
         )
-    backend = await open_backend(runtime, adapter)
     catalog_adapter = routes(settings)[shop].get(Catalog.capability)
+    backend = await open_backend(runtime, adapter)
     borrowed = {}
     if Catalog.capability not in backend and catalog_adapter:
         borrowed[Catalog.capability] = (await open_backend(runtime, catalog_adapter))[Catalog.capability]
@@ -71,7 +72,8 @@ async def check_backend(
             silences = silences + 1 if isinstance(failed, Unreachable) else 0
             mild = check.advisory and failed.fix is None
             seen = probe.credentials.hide(" ".join([str(failed), *getattr(failed, "__notes__", ())]))
-            finding = found("warned" if mild else "failed", seen, failed.fix or check.fix)
+            fix = (failed.fix or check.fix).replace(ANY_ADAPTER, ANY_ADAPTER.replace("NAME", adapter.upper()))
+            finding = found("warned" if mild else "failed", seen, fix)
         else:
             silences, finding = 0, found("passed")
         findings.append(finding)

@@ -217,20 +217,24 @@ async def a_stock_preview_shows_the_delta(probe: Probe) -> None:
     expect(line.delta == 2 and isinstance(line.before, int) and line.after == line.before + 2, seen)
 
 
+@check(StockChanges)
+async def a_restock_is_an_addition_that_can_be_asked_for_again(probe: Probe) -> None:
+    """Add the delta atomically, store the idempotency key with it, and set `idempotent` in the preview. Without
+    that, a sale during the write is overwritten, and a sale after a lost answer can make it count twice."""
+    trial = _stock(probe, await _item(probe), 1)
+    await _stock_level(trial)
+    expect((await trial.preview()).idempotent, "The preview does not set idempotent.")
+
+
 @check(StockChanges, writes=True)
 async def a_restock_that_is_sent_twice_counts_once(probe: Probe) -> None:
-    """Store the idempotency key with the write, and give a repeat the first answer. If you cannot, leave
-    `idempotent` false and set the stock to the line's `after`."""
+    """Store the idempotency key with the write, and give a repeat the first answer."""
     trial, key = _stock(probe, await _item(probe), 1), f"check-{new_id()}"
     level, preview = await _stock_level(trial), await trial.preview()
     async with _restoring(trial, level):
         await trial.apply(preview, key)
         await trial.must_read(level + 1, "After adding 1")
-        if preview.idempotent:
-            await trial.apply(preview, key)
-        else:
-            with suppress(Refused):
-                await trial.write(preview, key)
+        await trial.apply(preview, key)
         await trial.must_read(level + 1, "After the same write came again")
 
 
