@@ -8,7 +8,7 @@ from typing import Any
 from shophand import metrics
 from shophand.bus import Bus
 from shophand.cards import Card, CartCard
-from shophand.clock import derived_id
+from shophand.clock import derived_id, until_beat
 from shophand.conversations import Ending
 from shophand.events.conversation import (
     EVENTS,
@@ -141,8 +141,7 @@ class Screen:
 
     def _await_beat(self) -> None:
         if self._beat is None:
-            loop = asyncio.get_running_loop()
-            self._beat = loop.call_later(BEAT_SECONDS - loop.time() % BEAT_SECONDS, self._flush)
+            self._beat = asyncio.get_running_loop().call_later(until_beat(BEAT_SECONDS), self._flush)
 
     def _flush(self) -> None:
         self._queue_growth()

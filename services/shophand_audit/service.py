@@ -27,7 +27,10 @@ async def start(runtime: Runtime) -> None:
     await runtime.store.prepare(RECORDS, TALLIES, COUNTED)
     auditor = Auditor(runtime)
     await auditor.join()
-    runtime.bus.subscribe(Subscription(AUDIT, SERVICE, auditor.handle, lambda _: False, 2 * MAX_BATCH))
+    patience = runtime.settings.audit.gather_seconds
+    runtime.bus.subscribe(
+        Subscription(AUDIT, SERVICE, auditor.handle, lambda _: False, 2 * MAX_BATCH, patience=patience)
+    )
     runtime.every(_EXPIRE_EVERY_SECONDS, partial(drop_expired, runtime.store, runtime.settings.audit.days))
     if isinstance(runtime.bus, EmbeddedBus):
         await auditor.catch_up()

@@ -5,8 +5,8 @@ import time
 from shophand.store import Store
 from shophand.telemetry import log
 
-LOOK_SECONDS = 2.5
-IDLE_SECONDS = 9.0
+LOOK_SECONDS = 4
+IDLE_SECONDS = 7.0
 
 
 class Transactions:

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated
@@ -18,9 +19,16 @@ def now() -> datetime:
     return as_stored(datetime.now(UTC))
 
 
-def as_stored(time: datetime) -> datetime:
+def as_stored(moment: datetime) -> datetime:
     """To the millisecond, so that a time is the same after MongoDB has stored it."""
-    return time.replace(microsecond=time.microsecond // 1000 * 1000)
+    return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
+
+
+def until_beat(seconds: float) -> float:
+    """The wait for the next multiple of `seconds`. Timers that end together share one wake-up, which is dear."""
+    # A loop's timers round to the millisecond, and so can end just before their beat.
+    early = min(0.002, seconds / 2)
+    return seconds + early - (time.monotonic() + early) % seconds
 
 
 def new_id() -> str:

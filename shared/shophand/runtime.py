@@ -9,6 +9,7 @@ from pymongo.errors import PyMongoError
 
 from shophand import abandoned
 from shophand.bus import Bus
+from shophand.clock import until_beat
 from shophand.settings import Settings
 from shophand.store import Store, open_store
 from shophand.switches import REFRESH_SECONDS, Switches
@@ -88,4 +89,4 @@ async def _repeat(seconds: float, chore: Callable[[], Awaitable[object]]) -> Non
             await chore()
         except Exception:
             log.exception("chore failed", chore=getattr(chore, "__qualname__", repr(chore)))
-        await asyncio.sleep(seconds)
+        await asyncio.sleep(until_beat(seconds))

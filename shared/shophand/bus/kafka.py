@@ -5,13 +5,15 @@ loses unfinished work in a crash.
 """
 
 import asyncio
+import itertools
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka.errors import KafkaError
 from aiokafka.partitioner import DefaultPartitioner
 from faststream import AckPolicy
@@ -32,8 +34,12 @@ from shophand.telemetry import log
 
 _CONFIRM_SECONDS = 10
 _MAX_UNSENT = 50_000
+# A poll ends as soon as there is an event. But a process that stalls just as a poll ends leaves a partition
+# out of the next, and so hears of its events up to this much later.
+_BRISK_POLL_MS, _POLL_MS = 500, 3000
+_WORTH_A_FETCH_BYTES = 100_000
 _FETCH: dict[str, Any] = {
-    "fetch_max_wait_ms": 500,
+    "consumer_timeout_ms": 10_000,  # aiokafka wakes this often for nothing.
     "isolation_level": "read_committed",  # Another team's aborted transaction asked for nothing.
     "max_partition_fetch_bytes": MAX_RECORD_BYTES,
 }
@@ -44,11 +50,12 @@ class KafkaBus(Bus):
         super().__init__(service)
         self._settings = settings
         self._topics = topics
+        self._brisk = {topic.name for topic in topics if topic.brisk}
         self._partitions: dict[str, list[int]] = {}
         self._producer = self._new_producer()
         self._reading = new_broker(settings, self._process, consumer_only=True)
         self._unsent: asyncio.Queue[tuple[Message, asyncio.Future[None] | None]] = asyncio.Queue()
-        self._producer_broken = False
+        self._producer_broken = asyncio.Event()
         self._mending = asyncio.Lock()
         self._groups: list[GroupReader] = []
         self._subscribers: list[Any] = []
@@ -66,7 +73,10 @@ class KafkaBus(Bus):
         self._tasks += map(asyncio.create_task, (self._keep_sending(), self._keep_mending()))
 
     async def start(self) -> None:
-        await asyncio.gather(*map(self._start_listener, self._listeners))
+        by_topic: defaultdict[tuple[str, str | None, float], list[Listener]] = defaultdict(list)
+        for listener in self._listeners:
+            by_topic[listener.topic, listener.only_key, listener.rewind].append(listener)
+        await asyncio.gather(*map(self._start_listeners, by_topic.values()))
         await asyncio.gather(*map(self._join, self._consumers))
 
     async def drain(self, seconds: float) -> None:
@@ -87,7 +97,7 @@ class KafkaBus(Bus):
         return (
             super().problems()
             + [f"the consumer of {topic} is making no progress" for topic in stalled]
-            + ["cannot publish to Kafka"] * self._producer_broken
+            + ["cannot publish to Kafka"] * self._producer_broken.is_set()
         )
 
     async def send(self, message: Message, *, journalled: bool = True) -> None:
@@ -101,11 +111,13 @@ class KafkaBus(Bus):
 
     async def dead_letters(self) -> AsyncIterator[Message]:
         consumer = await self._assigned(DEAD_LETTERS.name, self._partitions_of(DEAD_LETTERS.name))
-        for partition, end in (await consumer.end_offsets(list(consumer.assignment()))).items():
-            await consumer.seek_to_beginning(partition)
-            while await consumer.position(partition) < end:
-                for record in (await consumer.getmany(partition, timeout_ms=1000)).get(partition, ()):
-                    yield message_of(DEAD_LETTERS.name, record)
+        ends = await consumer.end_offsets(list(consumer.assignment()))
+        while unread := [it for it, end in ends.items() if await consumer.position(it) < end]:
+            consumer.resume(*unread)
+            batches = await consumer.getmany(timeout_ms=1000)
+            consumer.pause(*unread)
+            for record in itertools.chain(*batches.values()):
+                yield message_of(DEAD_LETTERS.name, record)
 
     def _send_soon(self, message: Message) -> None:
         if self._unsent.qsize() < _MAX_UNSENT:
@@ -134,7 +146,7 @@ class KafkaBus(Bus):
 
     async def _keep_mending(self) -> None:
         """A process that is not ready gets no requests, so no next message would find Kafka back."""
-        while True:
+        while await self._producer_broken.wait():
             await asyncio.sleep(1)
             with suppress(KafkaError, OSError):
                 await self._mend()
@@ -142,14 +154,14 @@ class KafkaBus(Bus):
     async def _mend(self) -> None:
         """After some errors an idempotent producer refuses everything for good."""
         async with self._mending:
-            if self._producer_broken:
+            if self._producer_broken.is_set():
                 await _stop(self._producer)
                 self._producer = self._new_producer()
                 await self._producer.connect()
-                self._producer_broken = False
+                self._producer_broken.clear()
 
     async def _hand_over(self, message: Message) -> asyncio.Future[Any]:
-        if self._producer_broken:
+        if self._producer_broken.is_set():
             await self._mend()
         return await self._producer.publish(
             message.value,
@@ -167,9 +179,9 @@ class KafkaBus(Bus):
             confirmed.set_result(None)
 
     def _fail(self, confirmed: asyncio.Future[None] | None, error: BaseException) -> None:
-        if not self._producer_broken:
+        if not self._producer_broken.is_set():
             log.warning("cannot publish to Kafka", error=repr(error)[:200])
-        self._producer_broken = True
+        self._producer_broken.set()
         if confirmed and not confirmed.done():
             confirmed.set_exception(Outage(f"cannot publish to Kafka: {error!r}"))
 
@@ -187,13 +199,25 @@ class KafkaBus(Bus):
             partitions=[TopicPartition(name, number, declare=False) for number in partitions],
             auto_offset_reset="earliest",
             ack_policy=AckPolicy.ACK_FIRST,  # With no group there is nothing to commit.
-            **_FETCH,
+            **self._fetching(topic),
         )
         self._subscribers.append(subscriber)
         await subscriber.start()
+        # Until it is resumed: a question to the broker would wait behind a poll.
+        subscriber.consumer.pause(*subscriber.consumer.assignment())
         return subscriber.consumer
 
-    async def _start_listener(self, listener: Listener) -> None:
+    def _fetching(self, topic: str, patience: float = 0) -> dict[str, Any]:
+        if patience:
+            return _FETCH | {
+                "fetch_max_wait_ms": int(patience * 1000),
+                "fetch_min_bytes": _WORTH_A_FETCH_BYTES,
+            }
+        return _FETCH | {"fetch_max_wait_ms": _BRISK_POLL_MS if topic in self._brisk else _POLL_MS}
+
+    async def _start_listeners(self, listeners: list[Listener]) -> None:
+        """They want the same messages, and share a consumer."""
+        listener = listeners[0]
         partitions = self._partitions_of(listener.topic)
         if listener.only_key:
             partitions = [DefaultPartitioner()(listener.only_key.encode(), partitions, partitions)]
@@ -207,10 +231,14 @@ class KafkaBus(Bus):
             }
         for partition, offset in starts.items():
             consumer.seek(partition, offset)
-        fetch = fetch_forever(
-            consumer, lambda _, record: self._tell(listener, message_of(listener.topic, record)), lambda: 500
-        )
-        self._tasks.append(asyncio.create_task(fetch))
+        consumer.resume(*assigned)
+
+        def tell_all(_partition: object, record: ConsumerRecord) -> None:
+            message = message_of(listener.topic, record)
+            for each in listeners:
+                self._tell(each, message)
+
+        self._tasks.append(asyncio.create_task(fetch_forever(consumer, tell_all, lambda: 500)))
 
     async def _join(self, lanes: Lanes[Any]) -> None:
         topic, prefix = lanes.subscription.topic.name, self._settings.prefix
@@ -225,8 +253,8 @@ class KafkaBus(Bus):
             ack_policy=AckPolicy.MANUAL,
             auto_offset_reset="earliest",
             session_timeout_ms=session_ms,
-            heartbeat_interval_ms=session_ms // 6,
-            **_FETCH,
+            heartbeat_interval_ms=session_ms // 3,
+            **self._fetching(topic, lanes.subscription.patience),
         )
         self._subscribers.append(subscriber)
         await subscriber.start()

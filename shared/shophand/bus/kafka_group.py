@@ -14,10 +14,11 @@ from shophand import metrics
 from shophand.bus.lanes import Lanes
 from shophand.bus.message import Message
 from shophand.bus.offsets import Offsets
+from shophand.clock import until_beat
 from shophand.telemetry import log
 
-_COMMIT_SECONDS = 1.0
-_STALE_SECONDS = 5.0
+_COMMIT_SECONDS = 2.0
+_STALE_SECONDS = 12.0
 
 
 def message_of(topic: str, record: ConsumerRecord) -> Message:
@@ -32,7 +33,7 @@ async def fetch_forever(
 ) -> None:
     while True:
         try:
-            batches = await consumer.getmany(timeout_ms=1000, max_records=most())
+            batches = await consumer.getmany(timeout_ms=60_000, max_records=most())
         except KafkaError as error:
             log.warning("cannot fetch from Kafka", error=repr(error))
             await asyncio.sleep(1)
@@ -113,7 +114,7 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _keep_committing(self) -> None:
         while True:
-            await asyncio.sleep(_COMMIT_SECONDS)
+            await asyncio.sleep(until_beat(_COMMIT_SECONDS))
             if self.lanes.room > 0:
                 self._resume()
             await self._commit()

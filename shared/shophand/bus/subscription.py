@@ -28,6 +28,8 @@ class Subscription(Generic[E]):
     max_waiting: int | None = None
     """With this many events of one key unfinished, a further one goes to `turn_away` at once."""
     turn_away: Callable[[E], Awaitable[None]] | None = None
+    patience: float = 0
+    """Seconds for which Kafka may hold an event back, to deliver it with others."""
 
 
 @dataclass(frozen=True)

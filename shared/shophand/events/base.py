@@ -52,6 +52,8 @@ class Topic(Generic[E]):
     journalled: bool = True
     """Whether the embedded bus keeps an unfinished event across a restart."""
     retention: timedelta = timedelta(days=7)
+    brisk: bool = False
+    """Whether every turn waits for it. Readers of other topics poll Kafka less often while they are idle."""
 
     @cached_property
     def _reader(self) -> TypeAdapter[Any]:

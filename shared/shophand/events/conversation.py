@@ -221,6 +221,7 @@ TURNS: Topic[TurnRequest] = Topic(
     (MessageSent, ButtonPressed, ChangeReported, StaffActed),
     conversation_key,
     "conversation",
+    brisk=True,
 )
 CONTROL: Topic[CancelRequested | TakeOverAnnounced] = Topic(
     "conversation.control",
@@ -238,6 +239,7 @@ EVENTS: Topic[TurnEvent] = Topic(
     conversation_key,
     "conversation",
     journalled=False,
+    brisk=True,
 )
 FINISHED: Topic[TurnFinished] = Topic(
     "conversation.finished",

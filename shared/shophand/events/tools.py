@@ -46,6 +46,7 @@ TOOL_REQUESTS: Topic[OperationRequested] = Topic(
     # The turn is journalled, and on resuming it sends its unanswered calls again.
     journalled=False,
     retention=timedelta(days=1),
+    brisk=True,
 )
 REPLIES: Topic[Replied] = Topic(
     "replies",
