@@ -50,7 +50,7 @@ class Requires:
             raise Refusal("missing_token", "Send a token in the header `Authorization: Bearer TOKEN`.")
         context = context_of(request)
         who = await context.verifier.verify(bearer.credentials)
-        request.state.person = who.actor.person
+        request.state.actor = who.actor
         check_page(request, who.shop)
         if self.role not in (None, who.actor.role):
             raise Refusal("forbidden", f"This needs a token with the role {self.role}.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 from bson import ObjectId
@@ -20,9 +20,6 @@ RECORDS = Table(
         index("shop", "subjects", "at", partialFilterExpression={"subjects": {"$exists": True}}),
     ],
 )
-
-Subject = Literal["decision", "empty_search"]
-"""What a report lists record by record, and so finds through an index."""
 
 PERSON_DETAILS = ("staff", "closed_by")
 SEARCH = "search_products"
@@ -70,6 +67,7 @@ def is_decision(entry: AuditEntry) -> bool:
 
 def document_of(event: Audited) -> Document:
     at = time_of(event)
+    # What a report lists record by record, and so finds through an index.
     subjects = {"decision": is_decision, "empty_search": is_empty_search}
     optional = {
         "conversation": event.conversation,
