@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import regex
 import Stemmer
@@ -54,7 +55,7 @@ def fold(text: str) -> str:
 
 def stems(text: str) -> list[str]:
     """The distinct stems of the words that carry meaning, in order of first use."""
-    return list(dict.fromkeys([stem for chunk in text.split() for stem in _stems_of(chunk)]))
+    return list(dict.fromkeys(chain.from_iterable(map(_stems_of, text.split()))))
 
 
 @lru_cache(maxsize=50_000)

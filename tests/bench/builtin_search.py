@@ -28,33 +28,9 @@ from shophand_adapters.builtin.products import stable_id
 
 TARGET_MS = 50
 RUNS = 7
-KINDS = [
-    "tent",
-    "jacket",
-    "glove",
-    "lamp",
-    "boot",
-    "chair",
-    "knife",
-    "blanket",
-    "pot",
-    "hose",
-    "перчатки",
-    "рюкзак",
-]
+KINDS = "tent jacket glove lamp boot chair knife blanket pot hose перчатки рюкзак".split()  # noqa: SIM905
 KINDS += [f"kind{n}" for n in range(28)]
-QUALITIES = [
-    "classic",
-    "light",
-    "waterproof",
-    "wool",
-    "steel",
-    "folding",
-    "warm",
-    "compact",
-    "large",
-    "organic",
-]
+QUALITIES = "classic light waterproof wool steel folding warm compact large organic".split()  # noqa: SIM905
 WORDS = ["quality", "design", "durable", *(f"word{n}" for n in range(20_000))]
 ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
@@ -69,6 +45,8 @@ QUERIES = {
     "partial, unknown word": {"query": "unobtainium lamp"},
     "partial, never together": {"query": "tent jacket"},
     "partial, common words": {"query": "wool steel"},
+    "the same, cheapest": {"query": "wool steel", "sort": "price_low"},
+    "common words, seldom met": {"query": "word40 word30", "sort": "rating"},
     "browse": {},
     "browse, cheapest": {"sort": "price_low"},
     "browse, dearest": {"sort": "price_high"},

@@ -4,6 +4,7 @@
 
 A product's four variants lie a quarter of the file apart. Without --dry-run it writes to a database of its
 own, which it drops, on the MongoDB that SHOPHAND_MONGODB__URL names, else on a local one.
+The CPU is the command's, without MongoDB's. All six formats take about three minutes.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from xml.sax.saxutils import escape
 
 from pymongo import MongoClient
 
+TARGET_SECONDS = 30
 SIZES = ("S", "M", "L", "XL")
 
 
@@ -120,8 +122,8 @@ def measure(path, count, flags, database):
     with result.open() as out:
         assert re.search(rf'"purchasable": {count}\b', out.read(500))
     print(
-        f"{path.name:16} {path.stat().st_size / 1e6:5.0f} MB file  {seconds:6.1f} s  "
-        f"{usage.ru_utime + usage.ru_stime:6.1f} s CPU  {usage.ru_maxrss / 1024:4.0f} MB peak",
+        f"{path.name:16}{path.stat().st_size / 1e6:8.0f}{seconds:8.1f}{usage.ru_utime + usage.ru_stime:8.1f}"
+        f"{usage.ru_maxrss / 1024:8.0f}  {'over' if seconds > TARGET_SECONDS * count / 100_000 else ''}",
         flush=True,
     )
 
@@ -133,6 +135,7 @@ def main():
     parser.add_argument("--dry-run", action="store_true")
     args = parser.parse_args()
     database, count = f"bench_{uuid.uuid4().hex[:8]}", args.variants // 4 * 4
+    print(f"{'':16}{'file MB':>8}{'s':>8}{'CPU s':>8}{'peak MB':>8}")
     for name in args.formats:
         with TemporaryDirectory() as folder:
             path = Path(folder, name)

@@ -3,10 +3,14 @@
     python -m tests.bench.merchant [--lines N] [--products N] [--keep]
 
 It needs SHOPHAND_MONGODB__URL. `--keep` leaves its database, and a later run then skips the loading.
+Every order is in the sales figures, but only the first day's and the last month's are stored as orders too,
+as no sales query reads those.
 """
 
 import argparse
 import asyncio
+import gc
+import math
 import random
 import statistics
 import time
@@ -16,12 +20,11 @@ from itertools import accumulate
 from shophand.backend.analytics import SalesQuery
 from shophand.backend.listings import Limit
 from shophand.clock import now
-from shophand.errors import Refusal
 from shophand.settings import load_settings
 from shophand.store import open_store
 from shophand_adapters.builtin.listings import load_catalog
 from shophand_adapters.builtin.order import Order, OrderLine
-from shophand_adapters.builtin.orders import ORDER_TABLES, open_orders, write_orders
+from shophand_adapters.builtin.orders import ORDER_TABLES, OrderWriter, book_name, open_orders, write_orders
 from shophand_adapters.builtin.parts import PerShop
 from shophand_adapters.builtin.parts.analytics import BuiltinAnalytics
 from shophand_adapters.builtin.parts.inventory import BuiltinInventory, InventoryOptions
@@ -31,7 +34,8 @@ from shophand_evals.standin import Scripted, StandIn
 from tests.adapters.shop import listing, usd, variant
 from tests.merchant.office import HOME, caller, day, open_office, sell
 
-DAYS, LINES_AN_ORDER, REPEATS = 400, 4, 9
+DAYS, LINES_AN_ORDER, REPEATS = 400, 4, 5
+TARGET_MS = 200
 QUERIES = [
     ("last_30_days", {}),
     ("last_12_months", {"by": "month"}),
@@ -48,6 +52,8 @@ QUERIES = [
     ("last_30_days", {"by": "product", "where": {"channel": "email"}}),
     ("last_90_days", {"by": "channel", "where": {"category": "Aisle 3"}}),
     ("last_90_days", {"by": "channel", "where": {"product": "p700"}}),
+    ("last_90_days", {"by": "brand", "where": {"channel": "email", "country": "US"}}),
+    ("last_12_months", {"by": "product", "where": {"channel": "email"}}),
 ]
 
 
@@ -67,12 +73,14 @@ def catalog(products):
 
 async def load(store, listings, lines):
     dice = random.Random(1)
+    gc.disable()
     await store.prepare(*ORDER_TABLES)
     await load_catalog(store, "demo", listings)
     sellable = [OrderLine.of(it, it.variants[0], 1, it.variants[0].price) for it in listings]
     appeal = list(accumulate(1 / (rank + 100) for rank in range(len(listings))))
-    for ago in range(1, DAYS + 1):
-        orders = [
+
+    def orders_of(ago):
+        return [
             Order(
                 id=f"{ago}-{n}",
                 number=f"#{ago}-{n}",
@@ -86,30 +94,39 @@ async def load(store, listings, lines):
             )
             for n in range(lines // LINES_AN_ORDER // DAYS)
         ]
-        await sell(store, *orders)
+
+    for ago in (*range(1, 31), DAYS):
+        await sell(store, *orders_of(ago))
+    book = OrderWriter(store, "demo", book_name(demo=False))
+    for first in range(31, DAYS, 15):
+        await book.count_sales([it for ago in range(first, min(first + 15, DAYS)) for it in orders_of(ago)])
+    gc.enable()
 
 
-async def report(name, run):
+async def report(name, run, target=TARGET_MS):
+    await run()
     walls, began = [], time.process_time()
-    try:
-        for _ in range(REPEATS):
-            start = time.perf_counter()
-            await run()
-            walls.append((time.perf_counter() - start) * 1000)
-    except Refusal as refusal:
-        print(f"{name:75} refused: {refusal.code}")
-        return
-    cpu = (time.process_time() - began) * 1000 / REPEATS
-    print(f"{name:75} median {statistics.median(walls):4.0f}  best {min(walls):4.0f}  our CPU {cpu:4.0f} ms")
+    for _ in range(REPEATS):
+        start = time.perf_counter()
+        await run()
+        walls.append((time.perf_counter() - start) * 1000)
+    cpu, median = (time.process_time() - began) * 1000 / REPEATS, statistics.median(walls)
+    print(
+        f"{name:62}{median:8.0f}{min(walls):8.0f}{cpu:8.0f}  {'over' if median > target else ''}", flush=True
+    )
 
 
 async def time_queries(store):
     analytics = BuiltinAnalytics(store)
+    print(f"{'ms':62}{'median':>8}{'best':>8}{'our CPU':>8}")
     for name, more in QUERIES:
         period = named_period(name, day(0))
         metrics, baseline = ["revenue", "orders", "average_order"], baseline_of(period, "previous", name)
         query = SalesQuery(metrics=metrics, period=period, baseline=baseline, **more)
-        await report(f"{name} {more}", lambda query=query: analytics.sales(caller(), query))
+        label = " ".join(
+            [name, *(f"{k}={v}" for k, v in (more | more.get("where", {})).items() if k != "where")]
+        )
+        await report(label, lambda query=query: analytics.sales(caller(), query))
     inventory = BuiltinInventory(store, PerShop(InventoryOptions(), {}))
     await report("low stock", lambda: inventory.low(caller(), Limit()))
     alerts = BuiltinOrderAlerts(store, PerShop(AlertOptions(), {}))
@@ -132,10 +149,10 @@ async def time_staging(settings):
             assert change["more_lines"] + len(change["lines"]) == 1000
             await office.use("discard_change", change=change["ref"])
 
-        await report("two whole turns: stage 1,000 prices, then discard them", stage)
+        await report("two whole turns: stage 1,000 prices, then discard them", stage, target=math.inf)
         calls = [e for event in office.shop.audit for e in event.entries if e.name == "stage_price_change"]
         times = sorted(call.ms for call in calls)
-        print(f"{'stage_price_change alone':75} median {statistics.median(times):4.0f}  best {times[0]:4.0f}")
+        print(f"{'stage_price_change alone (target 1,000)':62}{statistics.median(times):8.0f}{times[0]:8.0f}")
 
 
 async def main():

@@ -1,18 +1,26 @@
 """Staff changes from the model's call to the built-in shop's data."""
 
 import asyncio
+from datetime import timedelta
 from decimal import Decimal
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shophand.backend.cart import Cart
 from shophand.backend.changes import Approved
 from shophand.backend.listings import VariantRow
+from shophand.backend.promotions import SetCoupon
 from shophand.backend.staff_changes import MoveStock, SetPrices
+from shophand.clock import now
 from shophand.errors import Refusal
+from shophand.identity import Actor
+from shophand_adapters.builtin.baskets import open_basket, quote
 from shophand_adapters.builtin.listings import load_catalog
 from shophand_adapters.builtin.parts.inventory import BuiltinStockChanges
 from shophand_adapters.builtin.parts.pricing import BuiltinPriceChanges
+from shophand_adapters.builtin.parts.promotions import BuiltinCoupons
+from shophand_adapters.builtin.products import Sale
 from shophand_agent.toolkits.merchant.pricing import PriceRule
 from shophand_evals.standin import Call, Reply
 from tests.adapters.shop import listing, usd
@@ -134,6 +142,33 @@ async def test_a_code_is_used_by_one_promotion_and_not_before_it_starts(office):
     second = await office.promote("pegs", 10, code="soon")
     assert [(await office.carry_out(it)).status for it in (first, second)] == ["applied", "stale"]
     assert (await office.use("set_coupon", ANN, code="SOON"))["refused"] == "bad_coupon"
+
+
+async def test_a_coupon_is_capped_by_default_and_racing_shoppers_take_no_more_than_its_uses(office):
+    assert "at most 100 shoppers" in (await office.promote("dome", 10, code="MANY")).lines[0].after
+    await office.carry_out(await office.promote("dome", 10, code="FEW", max_uses=2))
+    coupons, shoppers = BuiltinCoupons(office.store), [caller(Actor(id=f"s{n}")) for n in range(5)]
+    entering = (coupons.set(it, SetCoupon(code="few")) for it in shoppers)
+    outcomes = await asyncio.gather(*entering, return_exceptions=True)
+    assert sorted(getattr(it, "code", "taken") for it in outcomes) == ["bad_coupon"] * 3 + ["taken"] * 2
+    lucky = next(it for it, outcome in zip(shoppers, outcomes, strict=True) if isinstance(outcome, Cart))
+    await coupons.set(lucky, SetCoupon())
+    assert (await coupons.set(lucky, SetCoupon(code="few"))).coupons == ["FEW"]
+
+    (row,) = (await office.use("list_promotions"))["rows"]
+    assert row["uses_left"] == 0
+    await office.carry_out(await office.stage("stage_promotion_end", promotion=row["ref"]))
+    await office.carry_out(await office.promote("dome", 10, code="FEW"))
+    assert (await quote(office.store, lucky, await open_basket(office.store, lucky))).cart.coupons == []
+
+
+async def test_a_promotion_is_judged_on_top_of_a_catalogs_coming_sale(office):
+    await office.alter("tarp", sale=Sale(price=usd(47), starts=now() + timedelta(days=4)))
+    terms = {"items": await office.find("tarp"), "name": "Sale", "percent_off": 8}
+    assert (await office.use("stage_promotion", ends=str(day(-7)), **terms))[
+        "refused"
+    ] == "limit_min_margin_percent"
+    assert (await office.stage("stage_promotion", ends=str(day(-2)), **terms)).lines[1].after == usd(46)
 
 
 async def test_a_restock_is_added_once_to_whatever_is_left_despite_a_double_click(office):

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shophand.backend.analytics import Period, SalesQuery
+from shophand_adapters.builtin import sold_lines
 from shophand_adapters.builtin.listings import load_catalog
 from shophand_adapters.builtin.orders import open_orders, write_orders
 from shophand_adapters.builtin.parts.analytics import BuiltinAnalytics
@@ -98,7 +99,8 @@ async def test_what_is_unknown_is_said_so_and_never_answered_with_zero_or_other_
     assert (told["total"], "baseline" in told) == ({"revenue": "480.00", "margin": "not known"}, False)
 
 
-async def test_the_tallies_equal_a_recount_after_orders_are_edited_cancelled_and_repeated(store):
+async def test_the_tallies_equal_a_recount_after_orders_are_edited_cancelled_and_repeated(store, monkeypatch):
+    monkeypatch.setattr(sold_lines, "BLOCK", 4)
     dice, names = random.Random(3), [v.id for it in goods() for v in it.variants]
     await load_catalog(store, "demo", goods())
     orders = [
@@ -121,7 +123,7 @@ async def test_the_tallies_equal_a_recount_after_orders_are_edited_cancelled_and
     await write_orders(store, "demo", edit)
     stored = await (await open_orders(store, "demo")).find({"status": {"$ne": "cancelled"}})
     keys = {"product": lambda _, line: line.product_id, "channel": lambda it, _: it.channel}
-    for n in range(16):
+    for n in range(24):
         actor, by, ago = (BOSS, OAK)[n % 2], list(keys)[n // 2 % 2], sorted(dice.sample(range(100), 2))
         period, where = Period(first=day(ago[1]), last=day(ago[0])), {"country": "US"} if n > 11 else {}
         query = SalesQuery(metrics=["net_revenue", "orders"], period=period, by=by, where=where)
@@ -132,6 +134,11 @@ async def test_the_tallies_equal_a_recount_after_orders_are_edited_cancelled_and
                     net = (line.total - (line.refunded or usd(0))).amount
                     expected.setdefault(keys[by](it, line), []).append((it.id, net))
         report = await BuiltinAnalytics(store).sales(caller(actor), query)
+        every = [line for lines in expected.values() for line in lines]
+        assert report.total.figures == {
+            "net_revenue": sum(net for _, net in every),
+            "orders": len(dict(every)),
+        }
         assert {row.key: row.figures for row in report.rows if row.figures["orders"]} == {
             key: {"net_revenue": sum(net for _, net in lines), "orders": Decimal(len(dict(lines)))}
             for key, lines in expected.items()

@@ -1,5 +1,6 @@
 """Puts the built-in shop together from its parts."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, ClassVar
@@ -13,6 +14,7 @@ from shophand.settings.section import Section
 from shophand.settings.shops import DEFAULT_PACKS
 from shophand.store import Store
 from shophand_adapters.builtin.parts import Part, PerShop
+from shophand_adapters.builtin.reindexing import keep_reindexing
 
 Tables = dict[str, dict[str, Any]]
 
@@ -62,7 +64,11 @@ class BuiltinShop(Backend):
             }
             await store.prepare(*part.tables)
             offered.append(part.build(store, PerShop(_checked(part, common, name), shops)))
-        yield offered
+        reindexing = asyncio.create_task(keep_reindexing(store))
+        try:
+            yield offered
+        finally:
+            reindexing.cancel()
 
 
 def _parts(packs: Sequence[str]) -> dict[str, Part]:

@@ -13,6 +13,7 @@ from shophand.clock import new_id, now
 from shophand.money import Money
 from shophand.store import Store, Table, expiry, index
 from shophand_adapters.builtin.price_rules import PricedLine, Prices, prices_for
+from shophand_adapters.builtin.promotions import running_deals
 from shophand_adapters.builtin.shelf import open_shelf
 from shophand_adapters.calls import settings_of
 from shophand_adapters.writes.cart import cart_key, room_for
@@ -39,6 +40,8 @@ class Basket(BaseModel):
     lines: list[StoredLine] = Field(default_factory=list)
     coupons: list[str] = Field(default_factory=list)
     """Codes for the price rules to judge."""
+    claims: list[str] = Field(default_factory=list)
+    """The promotions of whose coupon this cart has taken a use. Entering one again takes no other."""
     notice: str | None = None
     """Shown until the next edit."""
 
@@ -69,9 +72,14 @@ async def open_basket(store: Store, caller: Caller) -> Basket:
         await _move(within, caller, guests, basket)
         await save_basket(within, caller.shop, guests)
         await save_basket(within, caller.shop, basket)
-        return (await _read(within, caller))[0]
+        return await read_basket(within, caller)
 
     return await store.transaction(merge)
+
+
+async def read_basket(store: Store, caller: Caller) -> Basket:
+    """Like `open_basket`, without moving anything."""
+    return (await _read(store, caller))[0]
 
 
 async def _read(store: Store, caller: Caller) -> tuple[Basket, Basket | None]:
@@ -104,7 +112,8 @@ async def _move(store: Store, caller: Caller, source: Basket, target: Basket) ->
         elif quantity:
             target.lines.append(line.model_copy(update={"quantity": quantity}))
     target.coupons = target.coupons or source.coupons
-    source.lines, source.coupons = [], []
+    target.claims = sorted({*target.claims, *source.claims})
+    source.lines, source.coupons, source.claims = [], [], []
 
 
 @dataclass(frozen=True)
@@ -136,7 +145,11 @@ async def quote(store: Store, caller: Caller, basket: Basket) -> Quote:
         else:
             changes += _changes(stored, line, 0)
         shown.append(line)
-    return Quote(_totalled(basket, shown, buyable, prices), changes, buyable)
+    # A later promotion may have the same code, and a cap of its own.
+    deals = await running_deals(shelf) if basket.coupons else []
+    unclaimed = {deal.code for deal in deals if deal.id not in basket.claims}
+    coupons = prices.valid([code for code in basket.coupons if code not in unclaimed])
+    return Quote(_totalled(basket, coupons, shown, buyable, prices), changes, buyable)
 
 
 def _changes(stored: StoredLine, line: CartLine, obtainable: int | None) -> list[LineChange]:
@@ -154,10 +167,11 @@ def _changes(stored: StoredLine, line: CartLine, obtainable: int | None) -> list
     return changes
 
 
-def _totalled(basket: Basket, shown: list[CartLine], buyable: list[PricedLine], prices: Prices) -> Cart:
-    discount = prices.off_cart(buyable, basket.coupons)
+def _totalled(
+    basket: Basket, coupons: list[str], shown: list[CartLine], buyable: list[PricedLine], prices: Prices
+) -> Cart:
+    discount = prices.off_cart(buyable, coupons)
     sold_out = "Sold-out items are not in the total." if len(buyable) < len(shown) else None
-    coupons = prices.valid(basket.coupons)
     lapsed = [f"The code {code} is no longer valid." for code in basket.coupons if code not in coupons]
     return Cart(
         lines=shown,

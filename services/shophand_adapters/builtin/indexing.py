@@ -10,6 +10,7 @@ import math
 import re
 from functools import lru_cache
 
+from shophand.clock import now
 from shophand.store import Document, index
 from shophand.words import fold, stems
 from shophand_adapters.builtin.products import Listing, ListingVariant
@@ -19,10 +20,12 @@ MAX_TERMS = 300
 
 BY_PRICE = index("shop", "terms", "low", "id", name="by_price")
 BY_MERIT = index("shop", "heads", "-merit", "id", name="by_merit")
+BY_DUE = index("due", name="by_due", sparse=True)
+"""`due` is when a sale next starts or ends, after which the stored search fields have the wrong prices."""
 
 OFFERED = "*"
 BUYABLE = "+"
-SEARCH_FIELDS = ("tokens", "terms", "heads", "offers", "low", "merit")
+SEARCH_FIELDS = ("tokens", "terms", "heads", "offers", "low", "merit", "due")
 
 _PATH_STEP = re.compile(r"\s*>\s*")
 
@@ -109,7 +112,9 @@ def _search_fields(listing: Listing) -> Document:
     variants = listing.offered
     if not variants:
         return {"tokens": "", "terms": [], "heads": [], "offers": [], "low": 0, "merit": 0}
-    offers: list[Document] = [{"price": v.price.minor, "has": variant_tokens(v)} for v in variants]
+    moment = now()
+    turns = [at for v in variants if v.sale for at in (v.sale.starts, v.sale.ends) if at and at > moment]
+    offers: list[Document] = [{"price": v.price_at(moment).minor, "has": variant_tokens(v)} for v in variants]
     filters = [OFFERED, *(token for offer in offers for token in offer["has"])]
     low, high = min(offer["price"] for offer in offers), max(offer["price"] for offer in offers)
     if low < high:
@@ -137,7 +142,7 @@ def _search_fields(listing: Listing) -> Document:
         "offers": offers,
         "heads": shared + names,
         "terms": terms,
-    }
+    } | ({"due": min(turns)} if turns else {})
 
 
 def _merit(listing: Listing) -> int:

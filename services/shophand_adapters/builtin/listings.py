@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 
@@ -12,8 +12,8 @@ from shophand.clock import new_id, now
 from shophand.errors import Refusal
 from shophand.store import Document, Store, Table
 from shophand_adapters.builtin.indexing import to_document
-from shophand_adapters.builtin.products import Listing, ListingVariant, stable_id
-from shophand_adapters.builtin.shelf import CATALOGS, PRODUCTS, Facets, require_currency
+from shophand_adapters.builtin.products import MAX_VARIANTS, Listing, ListingVariant, stable_id
+from shophand_adapters.builtin.shelf import CATALOGS, PRODUCTS, Facets, Shelf, open_shelf, require_currency
 
 __all__ = ["Listing", "ListingVariant", "Loaded", "load_catalog"]
 
@@ -28,6 +28,8 @@ class Loaded:
     variants: int = 0
     purchasable: int = 0
     """Variants that are active and priced above zero, whatever their stock."""
+    kept: int = 0
+    """Variants that were spared. They are in none of the other counts."""
     currency: str = ""
     facets: Facets = field(default_factory=Facets, repr=False)
 
@@ -47,12 +49,13 @@ async def load_catalog(
     listings: Iterable[Listing],
     *,
     demo: bool = False,
-    progress: Callable[[Loaded], None] = lambda _: None,
+    spared: Callable[[Shelf], AsyncIterator[list[Listing]]] | None = None,
 ) -> Loaded:
     """Make `listings` the shop's whole catalog. Products that are not among them are removed.
 
     A product keeps its ids for as long as it keeps its handle and options. `listings` is read lazily, on the
     calling thread. Shoppers see the old catalog until one last write, so an error or a crash changes nothing.
+    `spared` is asked, once `listings` has ended, for variants of the old catalog to keep unless they came again.
     A `demo` catalog never replaces another, nor disturbs a running import.
 
     Raises what `listings` raises, or `Refusal`: `empty_catalog`, `duplicate_product`, `mixed_currencies`, or
@@ -72,9 +75,15 @@ async def load_catalog(
         except DuplicateKeyError:
             raise Refusal("superseded", "Another import of this shop took the place of this one.") from None
 
-    batches = _batches(shop, listings, loaded, progress)
-    first, second = next(batches, []), next(batches, None)
-    if second is None:
+    async def to_keep() -> AsyncIterator[list[Listing]]:
+        real = {"_id": shop, "demo": False, "currency": loaded.currency}
+        if spared and await store.of(CATALOGS, shop).count(real):
+            async for batch in spared(await open_shelf(store, shop)):
+                yield batch
+
+    batches = _batches(shop, listings, loaded)
+    first, second = next(batches, []), next(batches, [])
+    if not second and await anext(to_keep(), None) is None:
 
         async def replace(within: Store) -> None:
             await publish(within, PRODUCTS)
@@ -86,10 +95,14 @@ async def load_catalog(
         return loaded
 
     # Indexing a full collection is several times faster than inserting into an indexed one.
+    # MongoDB gives each index a core only if it is asked for them one by one.
     table = Table(_prefix(shop) + edition, PRODUCTS.indexes)
     try:
         await _fill(store, table, shop, chain([first, second], batches))
-        await store.prepare(table)
+        unpublished = Shelf(store, shop, table, edition, loaded.currency, demo, loaded.facets)
+        async for batch in to_keep():
+            loaded.kept += await _keep(unpublished, batch)
+        await asyncio.gather(*(store.prepare(Table(table.name, [index])) for index in table.indexes))
     except Exception:
         await store.command("drop", table.name)
         raise
@@ -117,21 +130,23 @@ async def _claim(store: Store, shop: str, edition: str) -> Document:
     return claim
 
 
-def _batches(
-    shop: str, listings: Iterable[Listing], loaded: Loaded, progress: Callable[[Loaded], None]
-) -> Iterator[list[Document]]:
-    batch: list[Document] = []
+def _batches(shop: str, listings: Iterable[Listing], loaded: Loaded) -> Iterator[list[Document]]:
+    # Each step runs over a whole batch, which is far kinder to the processor's caches than taking turns.
+    batch: list[Listing] = []
     weight = 0
     for listing in listings:
         if weight >= BATCH:
-            progress(loaded)
-            yield batch
+            yield _documents(shop, batch, loaded)
             batch, weight = [], 0
-        loaded.note(listing)
-        batch.append(to_document(shop, listing))
+        batch.append(listing)
         weight += 1 + len(listing.variants) + len(listing.description) // 1000
-    progress(loaded)
-    yield batch
+    yield _documents(shop, batch, loaded)
+
+
+def _documents(shop: str, listings: list[Listing], loaded: Loaded) -> list[Document]:
+    for listing in listings:
+        loaded.note(listing)
+    return [to_document(shop, listing) for listing in listings]
 
 
 async def _fill(store: Store, table: Table, shop: str, batches: Iterator[list[Document]]) -> None:
@@ -144,6 +159,22 @@ async def _fill(store: Store, table: Table, shop: str, batches: Iterator[list[Do
             batch = next(batches, None)
         finally:
             await writing
+
+
+async def _keep(shelf: Shelf, old: list[Listing]) -> int:
+    """Add the variants that the shelf lacks, and return how many those were."""
+    current, changed, kept = await shelf.get(listing.id for listing in old), [], 0
+    for earlier in old:
+        listing = current.get(earlier.id) or earlier.model_copy(update={"variants": []})
+        ids = {variant.id for variant in listing.variants}
+        if lacking := [v for v in earlier.variants if v.id not in ids][: MAX_VARIANTS - len(ids)]:
+            listing.variants += lacking
+            kept += len(lacking)
+            shelf.facets.note(listing)
+            changed.append(to_document(shelf.shop, listing))
+    await shelf.products.delete({"_id": {"$in": [document["_id"] for document in changed]}})
+    await shelf.products.insert(*changed)
+    return kept
 
 
 async def _insert(store: Store, table: Table, shop: str, batch: list[Document]) -> None:

@@ -1,6 +1,7 @@
 """Reads candidates from the two search indexes, entering each by the rarest token that is asked for."""
 
 import asyncio
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,14 @@ from bson import Regex
 from cachetools import TTLCache
 
 from shophand.store import Document
-from shophand_adapters.builtin.indexing import OFFERED, delimited, in_name, is_head, spread_token
+from shophand_adapters.builtin.indexing import (
+    OFFERED,
+    delimited,
+    document_key,
+    in_name,
+    is_head,
+    spread_token,
+)
 from shophand_adapters.builtin.shelf import Shelf
 
 Order = Literal["merit", "price_low", "price_high"]
@@ -19,15 +27,21 @@ COUNTED = 4000
 """A token's listings are counted up to here."""
 FEW = 1500
 """So few listings are quicker to sort than to find in an index that has the right order."""
+SAMPLED = 5
+"""Listings that are read for each one wanted, to see how often a common token meets the others."""
+KEYS_A_LISTING = 6
+"""Reading one listing costs about as much as reading this many index entries."""
+MAX_KEYS = 100_000
+"""So many of the longest ids fit in one document."""
 QUERY_MS = 5000
 
 _SORTS = {
-    "merit": [("merit", -1), ("id", 1)],
-    "price_low": [("low", 1), ("id", 1)],
-    "price_high": [("low", -1), ("id", -1)],
+    "merit": {"merit": -1, "id": 1},
+    "price_low": {"low": 1, "id": 1},
+    "price_high": {"low": -1, "id": -1},
 }
-_PROJECTION = ["id", "title", "category", "low", "merit", "offers", "tokens"]
-_counts: TTLCache[tuple[str, ...], int] = TTLCache(20_000, ttl=300)
+_PROJECTION = dict.fromkeys(("id", "title", "category", "low", "merit", "offers", "tokens", "due"), True)
+_counts: TTLCache[tuple[object, ...], int] = TTLCache(20_000, ttl=300)
 
 
 @dataclass(frozen=True)
@@ -56,13 +70,12 @@ class Lookup:
         self._filters = filters
         self._noted = {token: delimited(token) for token in noted}
 
-    async def count(self, token: str, low: Document | None = None) -> int:
-        """How many listings have a token, up to `COUNTED`. It may be minutes old, but zero never is."""
-        key = (self._shelf.edition, token, repr(low))
+    async def count(self, token: str, low: Document | None = None, most: int = COUNTED) -> int:
+        """How many listings have a token, up to `most`. It may be minutes old, but zero never is."""
+        key = (self._shelf.edition, token, repr(low), most)
         if not (count := _counts.get(key)):
-            field, hint = ("heads", "by_merit") if _is_name(token) else ("terms", "by_price")
-            where = {field: token} | ({"low": low} if low and field == "terms" else {})
-            count = _counts[key] = await self._shelf.products.count(where, hint=hint, limit=COUNTED)
+            where, hint = _entries(token, low)
+            count = _counts[key] = await self._shelf.products.count(where, hint=hint, limit=most)
         return count
 
     async def find(self, tokens: Sequence[str], order: Order, limit: int) -> list[Document]:
@@ -95,24 +108,66 @@ class Lookup:
         else:
             field, lead, hint = "terms", by_price, "by_price"
 
-        where: Document = {field: lead} | ({"low": low} if low else {})
-        if others := [_pattern(token) for token in rarest if token not in (lead, OFFERED)]:
-            where["tokens"] = {"$all": others}
+        entered: Document = {field: lead} | ({"low": low} if low else {})
+        rest: Document = {}
+        if others := [token for token in rarest if token not in (lead, OFFERED)]:
+            rest["tokens"] = {"$all": [*map(_pattern, others)]}
         if variant := self._one_variant():
-            where["offers"] = {"$elemMatch": variant}
-        found = await self._shelf.products.find(
-            where,
-            projection=_PROJECTION,
-            sort=_SORTS[order],
-            hint=hint,
-            limit=limit,
-            batch_size=limit,
-            max_time_ms=QUERY_MS,
-        )
+            rest["offers"] = {"$elemMatch": variant}
+
+        async def read(hint: str, where: Document, *part: Document) -> list[Document]:
+            stages = (
+                {"$sort": _SORTS[order]},
+                *part,
+                {"$match": rest},
+                {"$limit": limit},
+                {"$project": _PROJECTION},
+            )
+            return await self._shelf.products.aggregate(
+                where, *stages, hint=hint, batchSize=limit + 1, maxTimeMS=QUERY_MS
+            )
+
+        if not others or counts[lead] <= FEW:
+            found = await read(hint, entered)
+        elif len(found := await read(hint, entered, {"$limit": SAMPLED * limit})) < limit:
+            # At the sample's rate, tokens that seldom meet would have most listings of the lead read.
+            to_read = SAMPLED * limit * limit / len(found) if found else math.inf
+            if (ids := await self._shared([t for t in tokens if t != OFFERED], low, to_read)) is None:
+                more = await read(hint, entered, {"$skip": SAMPLED * limit})
+                found = in_order(found + more, order)[:limit]
+            else:
+                keys = [document_key(self._shelf.shop, id_) for id_ in ids]
+                found = await read("_id_", entered | {"_id": {"$in": keys}}) if keys else []
         for candidate in found:
             held = candidate.pop("tokens")
             candidate["hits"] = {token for token, marked in self._noted.items() if marked in held}
         return found
+
+    async def _shared(self, tokens: Sequence[str], low: Document, to_read: float) -> set[str] | None:
+        """Ids among which are those of all the listings that have every token, from the indexes alone.
+
+        None if reading so many listings is the quicker way.
+        """
+        if to_read <= FEW:
+            return None
+        sizes = await asyncio.gather(*(self.count(token, low, MAX_KEYS) for token in tokens))
+        (least, rarest), *others = sorted(zip(sizes, tokens, strict=True))
+        allowance, chosen = min(KEYS_A_LISTING * to_read, MAX_KEYS) - least, [rarest]
+        for size, token in others:
+            # A far commoner token is cheaper to look for in the listings themselves.
+            if size < min(allowance, KEYS_A_LISTING * least / len(chosen) ** 2):
+                allowance -= size
+                chosen.append(token)
+        if len(chosen) == 1:
+            return None
+        ids = set.intersection(*await asyncio.gather(*(self._ids(token, low) for token in chosen)))
+        return ids if len(ids) < min(to_read, COUNTED) else None
+
+    async def _ids(self, token: str, low: Document) -> set[str]:
+        where, hint = _entries(token, low)
+        gathered = {"$group": {"_id": None, "ids": {"$push": "$id"}}}
+        groups = await self._shelf.products.aggregate(where, gathered, hint=hint, maxTimeMS=QUERY_MS)
+        return set(groups[0]["ids"] if groups else ())
 
     def _one_variant(self) -> Document:
         filters = self._filters
@@ -121,6 +176,13 @@ class Lookup:
         }
         variant: Document = {"price": bounds} if bounds else {}
         return variant | ({"has": {"$all": list(filters.variant_tokens)}} if filters.variant_tokens else {})
+
+
+def _entries(token: str, low: Document | None) -> tuple[Document, str]:
+    """A filter that an index answers by itself, and that index."""
+    if _is_name(token):
+        return {"heads": token}, "by_merit"
+    return {"terms": token} | ({"low": low} if low else {}), "by_price"
 
 
 def _pattern(token: str) -> Regex[str]:

@@ -110,7 +110,7 @@ class Order(_Stored):
     placed_at: AwareDatetime
     day: date
     """The day of `placed_at` in the shop's time zone. Every sales figure of the order counts on this day."""
-    lines: list[OrderLine] = Field(min_length=1)
+    lines: list[OrderLine] = Field(min_length=1, max_length=10_000)
     address: Address
     payments: list[Payment] = Field(default_factory=list)
     fulfilments: list[Fulfilment] = Field(default_factory=list)

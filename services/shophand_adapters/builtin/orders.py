@@ -8,7 +8,8 @@ from shophand.errors import Refusal
 from shophand.store import Document, Filter, Store, Table, index
 from shophand_adapters.builtin.order import Order
 from shophand_adapters.builtin.shelf import is_demo
-from shophand_adapters.builtin.tallies import TALLIES, Tally, measures, segments
+from shophand_adapters.builtin.sold_lines import SOLD_LINES, enter
+from shophand_adapters.builtin.tallies import TALLIES, Tally
 
 T = TypeVar("T")
 
@@ -18,11 +19,9 @@ ORDERS = Table(
         index("shop", "book", "customer_id", "-placed_at"),
         index("shop", "book", "status", "placed_at"),
         index("shop", "book", "day"),
-        index("shop", "book", "sales.product", "day"),
-        index("shop", "book", "sales.category", "day"),
     ],
 )
-ORDER_TABLES = (ORDERS, TALLIES)
+ORDER_TABLES = (ORDERS, TALLIES, SOLD_LINES)
 
 
 @dataclass(frozen=True)
@@ -50,8 +49,6 @@ class OrderBook:
 
     def document(self, order: Order) -> Document:
         fields = order.model_dump(mode="json", exclude_none=True)
-        # For the questions that cross two dimensions, which the tallies cannot answer.
-        fields["sales"] = [{**segments(order, line), **measures(order, line)} for line in order.lines]
         return fields | {"_id": self.key(order.id), "book": self.name, "placed_at": order.placed_at}
 
 
@@ -65,7 +62,7 @@ class OrderWriter(OrderBook):
         for taken in await stored.find({"_id": {"$in": list(new)}}, projection={"_id": True}, hint="_id_"):
             del new[taken["_id"]]
         await stored.insert(*map(self.document, new.values()))
-        await Tally(added=new.values()).write(self.store, self.shop, self.name)
+        await self.count_sales(list(new.values()))
 
     async def save(self, order: Order) -> None:
         """Replace an order that was read in this transaction."""
@@ -78,7 +75,12 @@ class OrderWriter(OrderBook):
         if gone := self.document(before).keys() - document.keys():
             update["$unset"] = dict.fromkeys(gone, True)
         await self.store.of(ORDERS, self.shop).update_one({"_id": document["_id"]}, update)
-        await Tally(added=[after], removed=[before]).write(self.store, self.shop, self.name)
+        await self.count_sales([after], removed=[before])
+
+    async def count_sales(self, added: Sequence[Order], removed: Sequence[Order] = ()) -> None:
+        """Move the sales figures alone. `add` and `save` do it for the orders that they store."""
+        await Tally(added, removed).write(self.store, self.shop, self.name)
+        await enter(self.store, self.shop, self.name, added, removed)
 
 
 def book_name(*, demo: bool) -> str:

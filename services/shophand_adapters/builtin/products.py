@@ -1,9 +1,10 @@
 """A product as its seller keeps it, of which a shopper sees only part."""
 
+from datetime import datetime
 from hashlib import blake2b
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from shophand.backend.catalog import Availability, Link, Review
 from shophand.money import Money
@@ -19,6 +20,20 @@ def stable_id(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(), digest_size=8).hexdigest()
 
 
+class Sale(BaseModel):
+    """A lower price for a time, as a catalog file gives it. Without a date, it is open at that end."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    price: Money
+    starts: AwareDatetime | None = None
+    ends: AwareDatetime | None = None
+
+    def applied_to(self, price: Money, moment: datetime) -> Money:
+        is_on = (self.starts or moment) <= moment and (self.ends is None or moment < self.ends)
+        return min(price, self.price) if is_on else price
+
+
 class ListingVariant(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -27,8 +42,9 @@ class ListingVariant(BaseModel):
     sku: str | None = None
     options: dict[str, str] = Field(default_factory=dict)
     price: Money
-    """What a shopper pays, before promotions. Zero is stored and never offered."""
+    """What a shopper pays, before a sale and promotions. Zero is stored and never offered."""
     compare_at: Money | None = None
+    sale: Sale | None = None
     cost: Money | None = None
     stock: int | None = Field(default=None, gt=-(10**12), lt=10**12)
     """Null when the shop gives no figure."""
@@ -38,6 +54,15 @@ class ListingVariant(BaseModel):
     """It can be ordered when there is none left."""
     enabled: bool = True
     """False withdraws this variant alone."""
+
+    def price_at(self, moment: datetime) -> Money:
+        """Before promotions."""
+        return self.sale.applied_to(self.price, moment) if self.sale else self.price
+
+    def price_above(self, paid: Money) -> Money | None:
+        """The former price to show beside this one, if there is any."""
+        former = max(self.price, self.compare_at) if self.compare_at else self.price
+        return former if former.amount > paid.amount else None
 
     @property
     def offered(self) -> bool:
@@ -102,9 +127,10 @@ class Listing(BaseModel):
                     self.id,
                     *sorted(f"{name}={value}".casefold() for name, value in variant.options.items()),
                 ]
-                for tie_break in ((), (variant.sku or "",), (variant.sku or "", str(position))):
-                    if (derived := stable_id(*key, *tie_break)) not in taken:
-                        break
+                derived = stable_id(*key)
+                for tie_break in ((variant.sku or "",), (variant.sku or "", str(position))):
+                    if derived in taken:
+                        derived = stable_id(*key, *tie_break)
                 variant = self.variants[position] = variant.model_copy(update={"id": derived})
             if variant.id in taken:
                 raise ValueError(f"variants.{position}.id: another variant has the same id")

@@ -15,9 +15,12 @@ from shophand.clock import new_id, now
 from shophand.money import Money
 from shophand.store import Document, Filter, Table, index
 from shophand_adapters.builtin.orders import book_name
+from shophand_adapters.builtin.products import Sale
 from shophand_adapters.builtin.shelf import Shelf
 
 PROMOTIONS = Table("shop_promotions", [index("shop", "book", "ends")])
+COUPON_USES = Table("shop_coupon_uses")
+"""How many carts have taken each coupon."""
 MAX_UNFINISHED = 100
 FOREVER = datetime.max.replace(tzinfo=UTC)
 
@@ -37,12 +40,24 @@ class Deal:
     seller: str | None
     items: dict[str, str]
     """The product's id, by variant."""
+    max_uses: int
+    """Of its code."""
 
     @classmethod
     def of(cls, promotion_id: str, terms: PromotionTerms, seller: str | None) -> "Deal":
         items = {item.variant_id: item.product_id for item in terms.items}
         code = terms.code and terms.code.upper()
-        return cls(promotion_id, terms.name, terms.percent_off, terms.starts, terms.ends, code, seller, items)
+        return cls(
+            promotion_id,
+            terms.name,
+            terms.percent_off,
+            terms.starts,
+            terms.ends,
+            code,
+            seller,
+            items,
+            terms.max_uses,
+        )
 
     def cut(self, price: Money) -> Money:
         """Never down to nothing."""
@@ -50,15 +65,16 @@ class Deal:
 
 
 def lowest_price(
-    price: Money, variant_id: str, deals: Iterable[Deal], start: datetime, end: datetime
+    price: Money, sale: Sale | None, variant_id: str, deals: Iterable[Deal], start: datetime, end: datetime
 ) -> Money:
     """The least that a variant sells for at any moment from `start` to `end`."""
     bearing = [deal for deal in deals if variant_id in deal.items and deal.starts < end and start < deal.ends]
     bearing.sort(key=lambda deal: deal.id)
     lowest = price
-    for moment in {max(deal.starts, start) for deal in bearing}:
+    falls = [deal.starts for deal in bearing] + ([sale.starts or start] if sale else [])
+    for moment in {max(fall, start) for fall in falls if fall < end}:
         running = [deal for deal in bearing if deal.starts <= moment < deal.ends]
-        paid = automatic_price(price, variant_id, running)
+        paid = automatic_price(sale.applied_to(price, moment) if sale else price, variant_id, running)
         lowest = min([lowest, paid, *(deal.cut(paid) for deal in running if deal.code)])
     return lowest
 
@@ -85,6 +101,19 @@ def promotion_document(shelf: Shelf, deal: Deal) -> Document:
     }
 
 
+async def uses_left(shelf: Shelf, deal: Deal) -> int:
+    count = await shelf.store.of(COUPON_USES, shelf.shop).find_one({"_id": promotion_key(shelf, deal.id)})
+    return deal.max_uses - int(count["used"] if count else 0)
+
+
+async def take_use(shelf: Shelf, deal: Deal) -> bool:
+    """Call it in a transaction. Returns false, counting nothing, if the coupon is used up."""
+    if await uses_left(shelf, deal) <= 0:
+        return False
+    key = {"_id": promotion_key(shelf, deal.id)}
+    return await shelf.store.of(COUPON_USES, shelf.shop).update_one(key, {"$inc": {"used": 1}}, upsert=True)
+
+
 async def unfinished_deals(shelf: Shelf) -> list[Deal]:
     return await _read(shelf, {})
 
@@ -105,7 +134,7 @@ async def _read(shelf: Shelf, where: Filter) -> list[Deal]:
         Deal(
             percent_off=Decimal(head["percent_off"]),
             items=items[head["edition"]],
-            **{name: head[name] for name in ("id", "name", "starts", "ends", "code", "seller")},
+            **{name: head[name] for name in ("id", "name", "starts", "ends", "code", "seller", "max_uses")},
         )
         for head in sorted(found, key=lambda head: str(head["id"]))
     ]

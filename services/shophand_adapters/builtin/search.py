@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from shophand.backend.catalog import SearchQuery, SearchResult
 from shophand.errors import Refusal
@@ -17,8 +18,8 @@ from shophand_adapters.builtin.shelf import Shelf
 
 WINDOW = 100
 """Candidates that are ranked closely, and counted. Later ones keep the index's order."""
-MAX_REPRICED = 2000
-"""Candidates that are checked against a price filter while a promotion runs."""
+MAX_CANDIDATES = 10_000
+"""The most that are read to find the page, where what is paid is not the price that the index is sorted by."""
 MAX_QUERY_LENGTH = 500
 MAX_WORDS = 12
 LEADING_WORDS = 4
@@ -39,12 +40,17 @@ async def search(shelf: Shelf, prices: Prices, query: SearchQuery) -> SearchResu
     while True:
         candidates, partial = await finder.candidates(wanted)
         complete = len(candidates) < wanted
-        candidates = await finder.priced(candidates)
-        if complete or len(candidates) >= end or wanted >= MAX_REPRICED:
+        last = candidates[-1:]
+        candidates = finder.ranked(await finder.priced(candidates), exactly=len(candidates) <= WINDOW)
+        if (
+            complete
+            or wanted >= MAX_CANDIDATES
+            or (len(candidates) >= end and finder.stays_ahead(candidates[end - 1], *last))
+        ):
             break
-        wanted = min(wanted * 4, MAX_REPRICED)
+        wanted = min(wanted * 4, MAX_CANDIDATES)
 
-    page = [candidate["id"] for candidate in finder.ranked(candidates)[query.offset : end]]
+    page = [candidate["id"] for candidate in candidates[query.offset : end]]
     listings = await shelf.get(page)
     products = [prices.product(listings[id_]) for id_ in page if id_ in listings and listings[id_].offered]
     for product in products:
@@ -97,9 +103,12 @@ class _Search:
         """Keep those with a variant that passes the filters, and note the least that one costs as `paid`."""
         filters, prices = self._filters, self._prices
         least, most = filters.least or 0, math.inf if filters.most is None else filters.most
-        if prices.discounts and (least or most < math.inf or self._query.sort.startswith("price")):
-            listings = await self._shelf.get(candidate["id"] for candidate in candidates)
-            for candidate in candidates:
+        if least or most < math.inf or self._query.sort.startswith("price"):
+            moved = [
+                c for c in candidates if prices.covers(c["id"]) or ("due" in c and c["due"] <= prices.moment)
+            ]
+            listings = await self._shelf.get(candidate["id"] for candidate in moved)
+            for candidate in moved:
                 listing = listings.get(candidate["id"])
                 candidate["offers"] = [
                     {"price": prices.unit_price(listing, variant).minor, "has": variant_tokens(variant)}
@@ -112,13 +121,26 @@ class _Search:
             candidate["paid"] = min((price for price in fitting if least <= price <= most), default=None)
         return [candidate for candidate in candidates if candidate["paid"] is not None]
 
-    def ranked(self, candidates: list[Document]) -> list[Document]:
-        first, sort = candidates[:WINDOW], self._query.sort
-        if sort == "relevance":
-            first.sort(key=self._relevance, reverse=True)
-        elif sort != "rating":
-            first.sort(key=lambda candidate: candidate["paid"], reverse=sort == "price_high")
-        return first + candidates[WINDOW:]
+    def ranked(self, candidates: list[Document], *, exactly: bool) -> list[Document]:
+        """`exactly` says that these are all the matches, however far the reading goes."""
+        match self._query.sort:
+            case "relevance":
+                return sorted(candidates[:WINDOW], key=self._relevance, reverse=True) + candidates[WINDOW:]
+            case "price_low":
+                return sorted(candidates, key=itemgetter("paid"))
+            case "price_high":
+                return sorted(candidates, key=itemgetter("paid") if exactly else _bounded_price, reverse=True)
+        return candidates
+
+    def stays_ahead(self, candidate: Document, last_read: Document) -> bool:
+        """Whether no listing that is still unread can rank before this one."""
+        match self._query.sort:
+            case "price_low":
+                floor = max(self._prices.lowest_paid(last_read["low"]), self._filters.least or 0)
+                return bool(candidate["paid"] <= floor)
+            case "price_high":
+                return bool(_bounded_price(candidate) >= last_read["low"])
+        return True
 
     async def _matching(self, words: Sequence[str], wanted: int) -> list[Document]:
         sort = self._query.sort
@@ -126,6 +148,10 @@ class _Search:
             return await self._best_named(words, wanted)
         # The cheapest "tent" is not a torch whose description mentions one: some word must be in a label.
         order: Order = "merit" if sort == "rating" else sort
+        anywhere = await self._lookup.find(words, order, wanted)
+        labelled = [c for c in anywhere if not c["hits"].isdisjoint(map(in_label, words))]
+        if not words or len(anywhere) < wanted or len(labelled) == wanted:
+            return labelled or anywhere
         each = await asyncio.gather(
             *(
                 self._lookup.find([in_label(lead), *(word for word in words if word != lead)], order, wanted)
@@ -133,7 +159,7 @@ class _Search:
             )
         )
         found = in_order([candidate for some in each for candidate in some], order)[:wanted]
-        return found or await self._lookup.find(words, order, wanted)
+        return found or anywhere
 
     async def _best_named(self, words: Sequence[str], wanted: int) -> list[Document]:
         """Matches of every word: first those with all in the name, then in the labels, then anywhere."""
@@ -163,3 +189,8 @@ class _Search:
                 place = 2 + (in_label(word) in hits) + 2 * (in_name(word) in hits) + (word in kind)
                 score += place * math.log(2 + COUNTED / count)
         return round(score, 6), BUYABLE in hits, candidate["merit"], candidate["id"]
+
+
+def _bounded_price(candidate: Document) -> int:
+    """The index knows no product's dearer variants, so among many matches they cannot move one up."""
+    return int(min(candidate["paid"], candidate["low"]))

@@ -13,7 +13,7 @@ from shophand_adapters.builtin.products import Listing
 
 CATALOGS = Table("shop_catalogs")
 """One document a shop, which names the collection of its listings. Replacing a catalog is one write here."""
-PRODUCTS = Table("shop_products", [indexing.BY_PRICE, indexing.BY_MERIT])
+PRODUCTS = Table("shop_products", [indexing.BY_PRICE, indexing.BY_MERIT, indexing.BY_DUE])
 """Small catalogs share this collection. A large one has its own, with the same indexes."""
 
 MAX_FACET_VALUES = 60
@@ -102,7 +102,7 @@ class Shelf:
 
 def require_currency(listing: Listing, currency: str) -> None:
     for variant in listing.variants:
-        for money in (variant.price, variant.compare_at, variant.cost):
+        for money in (variant.price, variant.compare_at, variant.cost, variant.sale and variant.sale.price):
             if money and money.currency != currency:
                 raise Refusal(
                     "mixed_currencies",

@@ -15,6 +15,7 @@ from shophand_adapters.builtin.order import Order, OrderLine
 
 TALLIES = Table("shop_tallies")
 
+DIMENSIONS = ("channel", "campaign", "country", "department", "category", "brand", "seller", "product")
 TOTAL = "total"
 """The dimension with one value, `total`, which every line has."""
 EVER = "ever"

@@ -9,7 +9,7 @@ from shophand.discovery import declared_in
 from shophand.errors import SetupError
 from shophand_adapters.imports.entries import Entry, Reading
 from shophand_adapters.imports.prices import currencies_of
-from shophand_adapters.imports.rows import Row, shown
+from shophand_adapters.imports.rows import Row, Skip, shown
 from shophand_adapters.imports.values import fold, unescaped
 
 PRICE_FIELDS = ("price", "sale_price", "compare_at", "regular_price")
@@ -92,31 +92,33 @@ class Header:
         used = set(self.fields.values())
         return [cell.strip() for index, cell in enumerate(self.cells) if index not in used and cell.strip()]
 
-    def rows(
-        self, table: Iterable[tuple[int, list[str]]], skip: Callable[[int, str], None], separator: str = ""
-    ) -> Iterator[Row]:
+    def rows(self, table: Iterable[tuple[int, list[str]]], skip: Skip, separator: str = "") -> Iterator[Row]:
         """The rows below the header. Empty rows and repeats of the header are passed over."""
         self._refuse_rival_prices()
-        width, fields = len(self.cells), list(self.fields.items())
+        width = len(self.cells)
         for line, cells in table:
             if not "".join(cells).strip() or cells == self.cells:
                 continue
             if separator and len(cells) > width and self._is_shifted(cells, separator):
+                # The names and codes that stand after the price are in their places counting from the right.
+                price = self.fields["price"]
                 skip(
-                    line,
+                    self._row(line, cells[:price] + cells[price - width :]),
                     f"it has {len(cells)} cells for {width} columns; quote cells that hold {separator!r}",
                 )
-                continue
-            cells += [""] * (width - len(cells))
-            # Stripping would turn a workbook's `Number` into plain text.
-            named = {
-                field: cell if len(stripped) == len(cell) else stripped
-                for field, index in fields
-                if (cell := cells[index]) and (stripped := cell.strip())
-            }
-            for sign in self._signs:
-                named.setdefault("currency", sign)
-            yield Row(line, named)
+            else:
+                yield self._row(line, cells + [""] * (width - len(cells)))
+
+    def _row(self, line: int, cells: list[str]) -> Row:
+        # Stripping would turn a workbook's `Number` into plain text.
+        named = {
+            field: cell if len(stripped) == len(cell) else stripped
+            for field, index in self.fields.items()
+            if (cell := cells[index]) and (stripped := cell.strip())
+        }
+        for sign in self._signs:
+            named.setdefault("currency", sign)
+        return Row(line, named)
 
     def _is_shifted(self, cells: list[str], separator: str) -> bool:
         """Empty cells past the last column are harmless, unless a price such as 3,50 has split in two."""

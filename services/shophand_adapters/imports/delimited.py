@@ -4,31 +4,12 @@ import csv
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from io import TextIOWrapper
-from typing import BinaryIO, TextIO
-
-import chardet
+from typing import TextIO
 
 from shophand.errors import SetupError
 from shophand_adapters.imports import limits
 
 SEPARATORS = ",;\t|"
-_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030"),
-    *("cp1250", "cp1251", "cp1252", "cp1254", "cp1256", "mac-roman"),
-]
-
-
-def as_text(file: BinaryIO) -> TextIO:
-    # Blocks of plain ASCII read the same in every encoding, so they say nothing about it.
-    blocks = iter(partial(file.read, chardet.DEFAULT_MAX_BYTES), b"")
-    sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise SetupError("This is not a text file. Save the catalog as CSV, TSV, XML or .xlsx.")
-    file.seek(0)
-    return TextIOWrapper(file, encoding)
 
 
 class _Lines:

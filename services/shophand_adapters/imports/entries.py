@@ -4,14 +4,24 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
-from shophand.money import minor_unit
+from shophand.money import Money, minor_unit
+from shophand_adapters.builtin.products import Sale
 from shophand_adapters.imports import values
 from shophand_adapters.imports.prices import Prices
-from shophand_adapters.imports.rows import BadRow, Row, shown
+from shophand_adapters.imports.rows import BadRow, Row, Skip, shown
 
 _MAX_AMOUNT = 10**12
+_money = lru_cache(maxsize=4096)(Money.of)
+
+
+class Price(NamedTuple):
+    amount: Money
+    compare_at: Money | None = None
+    sale: Sale | None = None
+    """One with dates. A sale that has none is simply the `amount`."""
 
 
 class Stock(NamedTuple):
@@ -30,8 +40,7 @@ class Offer:
     """Two rows of a product with the same key are one variant, given twice."""
     sku: str
     options: dict[str, str]
-    price: Decimal
-    compare_at: Decimal | None
+    price: Price
     stock: Stock
     active: bool = True
 
@@ -63,7 +72,7 @@ class Reading:
     prices: Prices
     now: datetime
     """In the zone of the dates that name none."""
-    skip: Callable[[int, str], None]
+    skip: Skip
     warn: Callable[[int, str], None]
 
     def offers(self, rows: Iterable[Row], read: Callable[[Row], Offer]) -> list[Offer]:
@@ -76,7 +85,7 @@ class Reading:
                     raise BadRow(f"it repeats the variant on line {kept[offer.key].row.line}")
                 kept[offer.key] = offer
             except BadRow as error:
-                self.skip(row.line, str(error))
+                self.skip(row, str(error))
         return list(kept.values())
 
     def code(self, row: Row) -> str:
@@ -113,23 +122,26 @@ class Reading:
             return Stock(None if stock is None else 0, False)
         return Stock(stock, said == "in_stock" if said else None, backorders or said == "backorder")
 
-    def price(self, row: Row, *, rounded: bool = False) -> tuple[Decimal, Decimal | None]:
-        """What a shopper pays now, and the higher price that it replaces, if there is one."""
+    def money(self, amount: Decimal) -> Money:
+        return _money(amount, self.prices.currency)
+
+    def price(self, row: Row, *, rounded: bool = False) -> Price:
         price = self._amount(row, "price", rounded)
         if price is None:
             raise BadRow("it has no price")
         if "compare_at" not in row.cells and "sale_price" not in row.cells:
-            return price, None
+            return Price(self.money(price))
         try:
             former = self._amount(row, "compare_at", rounded)
         except BadRow as error:
             self.warn(row.line, f"the former price is left out: {error}")
             former = None
-        sale = self._amount(row, "sale_price", rounded)
         # Feeds write 0 for "no sale".
-        if sale and sale < price and self._sale_is_on(row):
-            price, former = sale, former or price
-        return price, former if former and former > price else None
+        lower = self._amount(row, "sale_price", rounded)
+        sale = self._sale(row, lower) if lower and lower < price else None
+        if sale and not (sale.starts or sale.ends):
+            price, former, sale = sale.price.amount, former or price, None
+        return Price(self.money(price), self.money(former) if former and former > price else None, sale)
 
     def _amount(self, row: Row, name: str, rounded: bool) -> Decimal | None:
         cell = row.cells.get(name)
@@ -146,28 +158,29 @@ class Reading:
             self.warn(row.line, f"the price {shown(cell)} is rounded to {exact}")
         return exact
 
-    def _sale_is_on(self, row: Row) -> bool:
+    def _sale(self, row: Row, amount: Decimal) -> Sale | None:
+        """None if it is over. A start that has passed is left out."""
         start, end = row.cells.get("sale_start"), row.cells.get("sale_end")
         if period := row.cells.get("sale_period"):
             start, slash, end = (part.strip() for part in period.partition("/"))
             if not slash or "/" in end:
                 raise BadRow(f"the sale dates {shown(period)} are not written as 2027-01-01/2027-01-31")
         zone = self.now.tzinfo
-        begun = {moment <= self.now for moment in values.moments(start, zone, end=False)} if start else {True}
-        lasts = {self.now <= moment for moment in values.moments(end, zone, end=True)} if end else {True}
-        if lasts == {False}:
-            return False
-        if begun == {False}:
-            self.warn(row.line, f"the sale starts on {shown(start or '')}: import the file again then")
-            return False
-        if len(begun) > 1 or len(lasts) > 1:
-            unsure = (start if len(begun) > 1 else end) or ""
+        ends = values.moments(end, zone, end=True) if end else ()
+        if ends and max(ends) <= self.now:
+            return None
+        starts = values.moments(start, zone, end=False) if start else ()
+        if starts and max(starts) <= self.now:
+            starts = ()
+        if len(starts) > 1 or len(ends) > 1:
+            unsure = (start if len(starts) > 1 else end) or ""
             raise BadRow(
                 f"the sale date {shown(unsure)} can be read day or month first; write it as 2027-01-31"
             )
-        if end:
-            self.warn(row.line, f"the sale ends on {shown(end)}: import the file again then")
-        return True
+        if starts and ends and ends <= starts:
+            self.warn(row.line, "its sale ends before it starts, so the sale is left out")
+            return None
+        return Sale(price=self.money(amount), starts=min(starts, default=None), ends=min(ends, default=None))
 
 
 def text(row: Row, name: str) -> str:

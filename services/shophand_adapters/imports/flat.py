@@ -57,11 +57,11 @@ def flat_entry(key: str, rows: list[Row], reading: Reading) -> Entry | None:
 
 
 def _offer(row: Row, reading: Reading) -> Offer:
-    price, compare_at = reading.price(row)
+    price = reading.price(row)
     options = {name: text(row, field) for field, name in TRAITS.items() if field in row.cells}
     sku = reading.code(row)
     key = f"{row.cells.get('id', '')}\n{sku}\n{key_of(options)}"
-    return Offer(row, key, sku, options, price, compare_at, reading.stock(row), reading.is_on(row, "status"))
+    return Offer(row, key, sku, options, price, reading.stock(row), reading.is_on(row, "status"))
 
 
 def _tell_apart(offers: list[Offer], titles: list[str]) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from io import BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from shophand_adapters.imports.prices import Prices
 from shophand_adapters.imports.report import Report
 from shophand_adapters.imports.rows import BadRow
 from shophand_adapters.imports.scratch import groups, keep, open_scratch
+from shophand_adapters.imports.skipping import SkippedRows
 from shophand_adapters.imports.sources import open_source
 
 _STEP = 500
@@ -43,16 +45,19 @@ async def import_catalog(
     progress: Callable[[Progress], None] | None = None,
     *,
     now: datetime | None = None,
+    encoding: str | None = None,
 ) -> Report:
     """Make the file the shop's whole catalog. A dry run only reports, and needs no store.
 
-    `now` decides which sales are on, and its zone is that of dates which name none. The work is done on the
-    calling thread. Raises `SetupError`, naming the cause; the catalog is then as it was.
+    Text is UTF-8 unless `encoding` or an XML declaration says otherwise. The report's prices are those at
+    `now`, whose zone is that of dates which name none. The work is done on the calling thread.
+    Raises `SetupError`, naming the cause; the catalog is then as it was.
     """
     path = Path(path)
+    _check(encoding)
     run = _Import(Prices(currency), progress or (lambda _: None))
     try:
-        format, fields = await run.read(path)
+        format, fields = await run.read(path, encoding)
         listings = run.build(format, fields, now or clock.now())
         if dry_run:
             for count, _ in enumerate(listings):
@@ -61,14 +66,13 @@ async def import_catalog(
         elif store is None:
             raise ValueError("only a dry run needs no store")
         else:
-            await load_catalog(store, shop, listings)
+            run.report.kept = (await load_catalog(store, shop, listings, spared=run.skipped.spared)).kept
     except (SetupError, Refusal) as error:
         cause = str(error)
     except OSError as error:
         cause = f"{error.strerror or error}."
     except UnicodeError as error:
-        encoding = getattr(error, "encoding", "one encoding")
-        cause = f"The text is not {encoding} throughout. Save the file as UTF-8."
+        cause = _undecodable(error, encoding)
     except sqlite3.OperationalError as error:
         cause = f"The temporary folder cannot hold the rows ({error}). Point TMPDIR at one with more room."
     except DocumentTooLarge:
@@ -87,11 +91,13 @@ class _Import:
         self._scratch = open_scratch()
         self._rows = 0
         self.report = Report(self._scratch)
+        self.skipped = SkippedRows(self._scratch, self.report)
 
-    async def read(self, path: Path) -> tuple[Format, set[str]]:
+    async def read(self, path: Path, encoding: str | None) -> tuple[Format, set[str]]:
         size, report = _size_of(path), self.report
         with path.open("rb") as file:
-            source = open_source(file, self._prices.currency, self._scratch, report.skipped.add)
+            source = open_source(file, self._prices.currency, encoding, self._scratch, self.skipped.add)
+            self.skipped.format = source.format
             for count, row in enumerate(source.rows, 1):
                 if count % _STEP == 0:
                     self._progress(Progress("Reading", file.tell() / size))
@@ -99,7 +105,7 @@ class _Import:
                 try:
                     keep(self._scratch, row, source.format.keys(row))
                 except BadRow as error:
-                    report.skipped.add(row.line, str(error))
+                    self.skipped.add(row, str(error))
                     continue
                 self._rows += 1
                 for field in PRICE_FIELDS:
@@ -109,21 +115,18 @@ class _Import:
             raise self._nothing_to_sell()
         self._prices.settle()
         report.format, report.unused_columns = source.format.name, source.unused_columns
-        report.currency, report.guessed_encoding = self._prices.currency, source.guessed_encoding
+        report.currency = self._prices.currency
         return source.format, source.fields
 
     def build(self, format: Format, fields: set[str], now: datetime) -> Iterator[Listing]:
         report = self.report
-        reading = Reading(fields, self._prices, now, report.skipped.add, report.warnings.add)
-        done = told = 0
-        for key, rows in groups(self._scratch):
-            for entry in format.build(key, rows, reading):
-                if listing := to_listing(entry, report):
-                    yield listing
-            done += len(rows)
-            if done - told >= _STEP or done == self._rows:
-                self._progress(Progress("Building products", done / self._rows))
-                told = done
+        reading = Reading(fields, self._prices, now, self.skipped.add, report.warnings.add)
+        done = 0
+        for batch in groups(self._scratch):
+            entries = [entry for key, rows in batch for entry in format.build(key, rows, reading)]
+            yield from filter(None, [to_listing(entry, reading, report) for entry in entries])
+            done += sum(len(rows) for _, rows in batch)
+            self._progress(Progress("Building products", done / self._rows))
         if not report.variants:
             raise self._nothing_to_sell()
 
@@ -131,6 +134,23 @@ class _Import:
         remarks = islice(self.report.skipped or self.report.warnings, 3)
         reasons = "".join(f" Line {line}: {reason}." for line, reason in remarks)
         return SetupError(f"It has no product with a price.{reasons}")
+
+
+def _check(encoding: str | None) -> None:
+    try:
+        TextIOWrapper(BytesIO(), encoding or "utf-8")
+    except LookupError:
+        raise SetupError(f"--encoding: {encoding!r} is unknown. Give one such as windows-1252.") from None
+
+
+def _undecodable(error: UnicodeError, encoding: str | None) -> str:
+    where = ""
+    if isinstance(error, UnicodeDecodeError):
+        where = " at " + repr(error.object[max(error.start - 20, 0) : error.end + 10]).removeprefix("b")
+    return (
+        f"The text is not {encoding or 'UTF-8'}{where}. Save the file as UTF-8 (in Excel, CSV UTF-8 or .xlsx), "
+        "or name its encoding: `shophand import --encoding windows-1252`, or windows-1251, utf-16 and so on."
+    )
 
 
 def _size_of(path: Path) -> int:

@@ -1,18 +1,14 @@
 """Hands a file's product over to the built-in shop."""
 
-from decimal import Decimal
-from functools import lru_cache
-
 from pydantic import ValidationError
 
 from shophand.errors import explain
-from shophand.money import Money
 from shophand_adapters.builtin.products import MAX_DESCRIPTION, Listing, ListingVariant
-from shophand_adapters.imports.entries import Entry, Offer
+from shophand_adapters.imports.entries import Entry, Offer, Reading
 from shophand_adapters.imports.report import Item, Report
 
 
-def to_listing(entry: Entry, report: Report) -> Listing | None:
+def to_listing(entry: Entry, reading: Reading, report: Report) -> Listing | None:
     """Counts the product in the report. None, with its rows skipped, if the shop cannot hold it."""
     try:
         listing = Listing(
@@ -26,43 +22,46 @@ def to_listing(entry: Entry, report: Report) -> Listing | None:
             attributes=entry.attributes,
             image=entry.image,
             url=entry.url,
-            variants=[_variant(offer, report.currency) for offer in entry.offers],
+            variants=[_variant(offer) for offer in entry.offers],
         )
     except ValidationError as error:
-        for line in {entry.line, *(offer.row.line for offer in entry.offers)}:
-            report.skipped.add(line, f"its product is past a limit ({explain(error)})")
+        for offer in entry.offers:
+            reading.skip(offer.row, f"its product is past a limit ({explain(error)})")
+        if not entry.offers:
+            report.skipped.add(entry.line, f"it is past a limit ({explain(error)})")
         return None
     if len(entry.description) > MAX_DESCRIPTION:
-        report.warnings.add(entry.line, f"the description is cut to {MAX_DESCRIPTION:,} characters")
+        reading.warn(entry.line, f"the description is cut to {MAX_DESCRIPTION:,} characters")
     report.products += 1
     for offer, variant in zip(entry.offers, listing.variants, strict=True):
+        price = variant.price_at(reading.now)
+        former = variant.price_above(price)
         item = Item(
             line=offer.row.line,
             title=listing.title,
             options=variant.options,
             sku=variant.sku,
-            price=str(variant.price.amount),
-            compare_at=str(variant.compare_at.amount) if variant.compare_at else None,
+            price=str(price.amount),
+            compare_at=str(former.amount) if former else None,
+            sale=None,
             currency=report.currency,
             stock=variant.stock,
             availability=variant.availability,
             purchasable=entry.active and variant.offered,
         )
+        if sale := variant.sale:
+            item["sale"] = sale.model_dump(mode="json") | {"price": str(sale.price.amount)}
         report.add(item)
     return listing
 
 
-@lru_cache(maxsize=4096)
-def _money(amount: Decimal, currency: str) -> Money:
-    return Money.of(amount, currency)
-
-
-def _variant(offer: Offer, currency: str) -> ListingVariant:
+def _variant(offer: Offer) -> ListingVariant:
     return ListingVariant(
         sku=offer.sku or None,
         options=offer.options,
-        price=_money(offer.price, currency),
-        compare_at=_money(offer.compare_at, currency) if offer.compare_at else None,
+        price=offer.price.amount,
+        compare_at=offer.price.compare_at,
+        sale=offer.price.sale,
         stock=offer.stock.figure,
         in_stock=offer.stock.in_stock,
         backorder=offer.stock.backorder,

@@ -1,5 +1,6 @@
 """Reads XML an element at a time, within fixed memory."""
 
+import codecs
 from collections.abc import Iterator
 from typing import IO, TypeAlias
 
@@ -18,10 +19,11 @@ def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def elements(file: IO[bytes], *names: str) -> Iterator[Element]:
-    """The elements with these names, in any namespace. Each is emptied when the next is asked for."""
+def elements(file: IO[bytes], *names: str, encoding: str | None = None) -> Iterator[Element]:
+    """The elements with these names, in any namespace. Each is valid only until the next is asked for."""
     parser = etree.XMLPullParser(
         tag=[f"{{*}}{name}" for name in names],
+        encoding=encoding and codecs.lookup(encoding).name,
         resolve_entities=False,
         no_network=True,
         remove_comments=True,
@@ -36,14 +38,16 @@ def elements(file: IO[bytes], *names: str) -> Iterator[Element]:
         while block:
             parser.feed(block)
             held += len(block)
+            last = None
             for _, element in parser.read_events():
                 assert isinstance(element, Element)
                 if not checked:
                     _refuse_entities(element)
-                checked, held = True, 0
+                checked, held, last = True, 0, element
                 yield element
-                element.clear()
-                _drop_earlier(element)
+            if last is not None:
+                last.clear()
+                _drop_earlier(last)
             if held > limits.ROW_SIZE:
                 raise SetupError(f"No <{names[0]}> ends within the limit of {limits.ROW_SIZE:,} bytes.")
             block = file.read(_BLOCK)
@@ -51,13 +55,14 @@ def elements(file: IO[bytes], *names: str) -> Iterator[Element]:
     except etree.XMLSyntaxError as error:
         if "amplification" in error.msg or "entity reference loop" in error.msg:
             raise SetupError(_ENTITIES) from None
+        if error.code == etree.ErrorTypes.ERR_INVALID_ENCODING:  # type: ignore[attr-defined]
+            raise UnicodeError from None
         raise SetupError(f"The XML is broken or cut short: {error.msg[:200]}.") from None
 
 
 def _drop_earlier(element: Element) -> None:
     while (parent := element.getparent()) is not None:
-        while (previous := element.getprevious()) is not None:
-            parent.remove(previous)
+        del parent[: parent.index(element)]
         element = parent
 
 

@@ -22,6 +22,8 @@ class Item(TypedDict):
     sku: str | None
     price: str
     compare_at: str | None
+    sale: dict[str, str | None] | None
+    """The `price`, `starts` and `ends` of a sale that has yet to start or to end."""
     currency: str
     stock: int | None
     availability: str
@@ -56,14 +58,14 @@ class Report:
         weakref.finalize(self, scratch.close)
         self.format = ""
         self.currency = ""
-        self.guessed_encoding: str | None = None
-        """Set for text that is not Unicode. A guess from few accented letters can be wrong."""
         self.unused_columns: list[str] = []
         self.products = 0
         """All of them, drafts too."""
         self.variants = 0
         self.purchasable = 0
         """Variants that are published and priced above zero, whatever their stock."""
+        self.kept = 0
+        """Variants of the old catalog that stay as they were, because their rows were skipped."""
         self.skipped = Remarks(scratch, "skipped")
         """Rows that were left out."""
         self.warnings = Remarks(scratch, "warning")
@@ -83,7 +85,7 @@ class Report:
             f"{self.format}, in {self.currency}: {_counted(self.products, 'product')}, "
             f"{_counted(self.variants, 'variant')}, {self.purchasable:,} purchasable, "
             f"{_counted(len(self.skipped), 'row')} skipped"
-        )
+        ) + (f", {_counted(self.kept, 'earlier variant')} kept" if self.kept else "")
 
 
 def _counted(number: int, noun: str) -> str:

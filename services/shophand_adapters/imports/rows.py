@@ -1,5 +1,6 @@
 """What the file readers hand to the formats."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 
@@ -16,6 +17,10 @@ class Row(NamedTuple):
     """Where it starts, as an editor or a spreadsheet counts."""
     cells: dict[str, str]
     """By field name, stripped. Empty cells are left out."""
+
+
+Skip = Callable[[Row, str], None]
+"""Leaves a row out, for a reason."""
 
 
 def shown(value: str) -> str:

@@ -10,14 +10,18 @@ from shophand.errors import SetupError
 from shophand_adapters.imports import limits
 from shophand_adapters.imports.rows import Row, shown
 
+_BATCH_BYTES = 50_000
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -8192;
 PRAGMA temp_store = FILE;
-CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT);
+CREATE TABLE texts (id INTEGER PRIMARY KEY, page BLOB);
 CREATE TABLE rows (id INTEGER PRIMARY KEY, key TEXT, line INTEGER, cells BLOB);
 CREATE TABLE aliases (alias TEXT PRIMARY KEY, key TEXT) WITHOUT ROWID;
+CREATE INDEX aliases_by_key ON aliases (key);
 CREATE TABLE remarks (kind TEXT, line INTEGER, reason TEXT);
+CREATE TABLE skipped (name TEXT, cells BLOB);
+CREATE INDEX skipped_by_name ON skipped (name);
 CREATE TABLE items (json BLOB);
 """
 
@@ -36,8 +40,8 @@ def keep(scratch: sqlite3.Connection, row: Row, keys: Sequence[str]) -> None:
         scratch.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?)", (alias, key))
 
 
-def groups(scratch: sqlite3.Connection) -> Iterator[tuple[str, list[Row]]]:
-    """The rows of each key, in the order in which the keys first appear."""
+def groups(scratch: sqlite3.Connection) -> Iterator[list[tuple[str, list[Row]]]]:
+    """The rows of each key, in the order in which the keys first appear, some hundreds at a time."""
     scratch.execute(
         "UPDATE rows SET key = (SELECT key FROM aliases WHERE alias = rows.key) "
         "WHERE key IN (SELECT alias FROM aliases)"
@@ -47,6 +51,7 @@ def groups(scratch: sqlite3.Connection) -> Iterator[tuple[str, list[Row]]]:
     ordered = scratch.execute(
         "SELECT keys.key, line, cells FROM keys CROSS JOIN rows USING (key) ORDER BY keys.rowid, rows.id"
     )
+    batch, held = [], 0
     for key, group in groupby(ordered, itemgetter(0)):
         rows, size = [], 0
         for _, line, cells in group:
@@ -57,4 +62,8 @@ def groups(scratch: sqlite3.Connection) -> Iterator[tuple[str, list[Row]]]:
                     f"Line {line}: the product {shown(key)} is past the limit of {limits.PRODUCT_ROWS:,} "
                     f"rows or {limits.PRODUCT_SIZE:,} bytes."
                 )
-        yield key, rows
+        batch.append((key, rows))
+        if (held := held + size) >= _BATCH_BYTES:
+            yield batch
+            batch, held = [], 0
+    yield batch

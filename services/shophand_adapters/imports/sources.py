@@ -3,21 +3,21 @@
 import codecs
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from io import TextIOWrapper
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 from zipfile import BadZipFile
 
 from shophand.errors import SetupError
 from shophand_adapters.imports import delimited, limits
 from shophand_adapters.imports.columns import Format, Header, formats
 from shophand_adapters.imports.formats.google import GOOGLE, feed_rows
-from shophand_adapters.imports.rows import Row, shown
+from shophand_adapters.imports.rows import Row, Skip, shown
 from shophand_adapters.imports.workbook import Workbook
 
 Table = Iterator[tuple[int, list[str]]]
-Skip = Callable[[int, str], None]
 
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as plain .xlsx or CSV",
@@ -25,7 +25,7 @@ _NOT_READ = {
     b"%PDF": "a PDF. Export the catalog as CSV, TSV, XML or .xlsx",
 }
 # What the contents of a damaged or encrypted workbook raise.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, ArithmeticError, RuntimeError)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, ValueError, ArithmeticError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,12 @@ class Source:
     fields: set[str]
     unused_columns: list[str]
     rows: Iterator[Row]
-    guessed_encoding: str | None = None
 
 
-def open_source(file: BinaryIO, currency: str, scratch: sqlite3.Connection, skip: Skip) -> Source:
-    """Raises `SetupError` for a file that cannot be read, at once or from `rows`."""
+def open_source(
+    file: BinaryIO, currency: str, encoding: str | None, scratch: sqlite3.Connection, skip: Skip
+) -> Source:
+    """Raises `SetupError` or `UnicodeError` for a file that cannot be read, at once or from `rows`."""
     head = file.read(4096)
     file.seek(0)
     for magic, what in _NOT_READ.items():
@@ -47,20 +48,18 @@ def open_source(file: BinaryIO, currency: str, scratch: sqlite3.Connection, skip
     if head.startswith(b"PK\x03\x04"):
         return _from_workbook(file, currency, scratch, skip)
     if head.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n").startswith(b"<"):
-        return Source(GOOGLE, set(GOOGLE.columns), [], feed_rows(file))
-    return _from_text(file, currency, skip)
+        return Source(GOOGLE, set(GOOGLE.columns), [], feed_rows(file, encoding))
+    return _from_text(TextIOWrapper(file, encoding or "utf-8-sig"), currency, skip)
 
 
-def _from_text(file: BinaryIO, currency: str, skip: Skip) -> Source:
-    text = delimited.as_text(file)
+def _from_text(text: TextIO, currency: str, skip: Skip) -> Source:
     seen: list[Header] = []
     fault = None
     for separator in delimited.SEPARATORS:
         table = delimited.read_rows(text, separator)
         try:
             if header := _find_header(table, currency, seen):
-                guessed = None if text.encoding.lower().startswith("utf") else text.encoding
-                return _source(header, header.rows(table, skip, separator), guessed)
+                return _source(header, header.rows(table, skip, separator))
         except SetupError as error:
             # Under the wrong separator, sound quoting looks broken.
             fault = fault or error
@@ -96,8 +95,8 @@ def _from_workbook(file: BinaryIO, currency: str, scratch: sqlite3.Connection, s
     return _source(header, rows(workbook, sheet))
 
 
-def _source(header: Header, rows: Iterator[Row], guessed_encoding: str | None = None) -> Source:
-    return Source(header.format, set(header.fields), header.unused, rows, guessed_encoding)
+def _source(header: Header, rows: Iterator[Row]) -> Source:
+    return Source(header.format, set(header.fields), header.unused, rows)
 
 
 def _find_header(table: Table, currency: str, seen: list[Header]) -> Header | None:

@@ -141,11 +141,12 @@ def moments(cell: str, zone: tzinfo | None, *, end: bool) -> tuple[datetime, ...
         text = serial_date(float(text))
     # A year first is always followed by the month, and dots always put the day first.
     orders = [False] if text[:4].isdecimal() else [True] if "." in text[:3] else [False, True]
-    start = datetime.combine(date.min, time(23, 59, 59) if end and ":" not in text else time.min)
+    start = datetime.combine(date.min, time.min)
+    rest_of_day = timedelta(days=end and ":" not in text)
     try:
         found = {parser.parse(text, default=start, dayfirst=order) for order in orders}
     except (ValueError, OverflowError):
         found = set()
     if not found or any(not 1970 <= moment.year < 3000 for moment in found):
         raise BadRow(f"{shown(cell)} is not a date; write it as 2027-01-31")
-    return tuple(sorted(moment if moment.tzinfo else moment.replace(tzinfo=zone) for moment in found))
+    return tuple(sorted(moment.replace(tzinfo=moment.tzinfo or zone) + rest_of_day for moment in found))

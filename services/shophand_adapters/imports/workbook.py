@@ -9,8 +9,11 @@ import sqlite3
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
+from itertools import islice
 from typing import BinaryIO, NamedTuple
 from zipfile import ZipFile
+
+import orjson
 
 from shophand.errors import SetupError
 from shophand_adapters.imports import limits
@@ -22,6 +25,8 @@ _BUILT_IN_DATES = {str(number) for number in (*range(14, 23), *range(27, 37), 45
 _LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 _CURRENCY = re.compile(r'\[\$([^\]-]+)|"\s*([A-Z]{3})\s*"|([€£₽₺₴₹])')
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_")
+_PAGE = 16
+"""Texts that are stored together. Those of one row, and of the next, are mostly neighbours."""
 
 
 class _Style(NamedTuple):
@@ -43,15 +48,14 @@ class Workbook:
             raise SetupError("This archive is not an .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
         self._styles: dict[str | None, _Style] = {}
         self._first_day = 0
-        self._shared = lru_cache(maxsize=64)(self._look_up)
+        self._page = lru_cache(maxsize=32)(self._look_up)
         parts = {}
         for link in self._read("xl/_rels/workbook.xml.rels", "Relationship"):
             part = parts[link.get("Id")] = posixpath.join("/xl", link.get("Target", "")).lstrip("/")
             if link.get("Type", "").endswith("/styles"):
                 self._read_styles(part)
             elif link.get("Type", "").endswith("/sharedStrings"):
-                texts = enumerate(_text(item) for item in self._read(part, "si"))
-                scratch.executemany("INSERT INTO texts VALUES (?, ?)", texts)
+                self._read_texts(part)
         self.sheets: dict[str, str] = {}
         """The part that holds each visible sheet, by the sheet's name."""
         for entry in self._read("xl/workbook.xml", "sheet", "workbookPr"):
@@ -73,7 +77,8 @@ class Workbook:
                 place = cell.get("r")
                 column = _column(place.rstrip("0123456789")) if place else column + 1
                 if len(cell):
-                    cells += [""] * (column - len(cells))
+                    if column > len(cells):
+                        cells += [""] * (column - len(cells))
                     cells.append(self._value(cell))
             yield line, cells
 
@@ -97,20 +102,26 @@ class Workbook:
                 )
             return
 
-    def _look_up(self, index: str) -> str:
-        [(text,)] = self._scratch.execute("SELECT text FROM texts WHERE id = ?", (int(index),))
-        return str(text)
+    def _read_texts(self, part: str) -> None:
+        texts = map(_text, self._read(part, "si"))
+        pages = iter(lambda: list(islice(texts, _PAGE)), [])
+        self._scratch.executemany("INSERT INTO texts VALUES (?, ?)", enumerate(map(orjson.dumps, pages)))
+
+    def _look_up(self, page: int) -> list[str]:
+        [(texts,)] = self._scratch.execute("SELECT page FROM texts WHERE id = ?", (page,))
+        return list(orjson.loads(texts))
 
     def _value(self, cell: Element) -> str:
-        kind = cell.get("t", "n")
+        kind, stored = cell.get("t", "n"), cell[0]
         if kind == "inlineStr":
             return _text(cell)
-        stored = cell[0] if cell[0].tag.endswith("}v") else cell.find("{*}v")
-        if stored is None or not (value := stored.text):
+        value = stored.text if stored.tag[-2:] == "}v" else cell.findtext("{*}v")
+        if not value:
             # Reported as a bad value, where an empty cell could pass for "no sale price".
             return "" if kind == "str" or cell.find("{*}f") is None else "(a formula with no saved result)"
         if kind == "s":
-            return self._shared(value)
+            page, place = divmod(int(value), _PAGE)
+            return self._page(page)[place]
         if kind != "n":
             return value
         style = self._styles.get(cell.get("s"), _GENERAL)
@@ -147,7 +158,7 @@ def _column(letters: str) -> int:
 
 def _text(holder: Element) -> str:
     """A text's runs joined, without the reading aids that Japanese Excel adds."""
-    if len(holder) == 1 and holder[0].tag.endswith("}t") and "_x" not in (text := holder[0].text or ""):
+    if len(holder) == 1 and (run := holder[0]).tag[-2:] == "}t" and "_x" not in (text := run.text or ""):
         return text
     runs = (run for run in holder.iter("{*}t") if not run.getparent().tag.endswith("}rPh"))  # type: ignore[union-attr]
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), "".join(run.text or "" for run in runs))

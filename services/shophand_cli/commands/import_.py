@@ -1,3 +1,4 @@
+import gc
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,6 +20,9 @@ def command(
     currency: Annotated[
         str | None, Option(metavar="CODE", help="The prices' currency, if the file does not name it.")
     ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="For text that is not UTF-8, such as windows-1252 or utf-16.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only report. Needs no database.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the report, with every variant, as JSON.")] = False,
     shop: ShopOption = None,
@@ -27,9 +31,12 @@ def command(
     """Make a catalog file the built-in shop's catalog.
 
     Reads Shopify and WooCommerce exports, Google Merchant feeds, and sheets with name and price columns.
-    Products that the file lacks are removed. If the import fails, the catalog stays as it was.
+    Products that the file lacks are removed, and those whose rows are skipped stay as they were.
+    If the import fails, nothing changes.
     """
-    report = run(_import(file, currency, dry_run, shop, data_dir))
+    # Rows make millions of objects and no cycles, and looking for cycles would take a fifth of the time.
+    gc.set_threshold(50_000)
+    report = run(_import(file, currency, encoding, dry_run, shop, data_dir))
     if as_json:
         _print_json(report, dry_run)
     else:
@@ -37,7 +44,12 @@ def command(
 
 
 async def _import(
-    file: Path, currency: str | None, dry_run: bool, shop: str | None, data_dir: Path | None
+    file: Path,
+    currency: str | None,
+    encoding: str | None,
+    dry_run: bool,
+    shop: str | None,
+    data_dir: Path | None,
 ) -> "Report":
     from contextlib import AsyncExitStack
 
@@ -69,7 +81,7 @@ async def _import(
                 note(f"{progress.stage}: {progress.done:.0%}")
 
         moment = now().astimezone(settings.shops[shop].timezone) if shop in settings.shops else now()
-        return await import_catalog(store, shop, file, currency, dry_run, show, now=moment)
+        return await import_catalog(store, shop, file, currency, dry_run, show, now=moment, encoding=encoding)
 
 
 def _print_text(report: "Report", dry_run: bool) -> None:
@@ -85,8 +97,6 @@ def _print_text(report: "Report", dry_run: bool) -> None:
         say(f"Line {line}: {reason}.", "yellow")
     if len(report.warnings) > _WARNINGS_SHOWN:
         say(f"--json lists all {len(report.warnings):,} warnings.", "yellow")
-    if report.guessed_encoding:
-        say(f"Read as {report.guessed_encoding}. If letters look wrong, save the file as UTF-8.", "yellow")
     if unused := report.unused_columns:
         more = f" and {len(unused) - _COLUMNS_SHOWN} more" if len(unused) > _COLUMNS_SHOWN else ""
         say(f"Columns not used: {', '.join(name[:40] for name in unused[:_COLUMNS_SHOWN])}{more}.", "dim")
@@ -98,16 +108,10 @@ def _print_json(report: "Report", dry_run: bool) -> None:
     """One object on one line, written piece by piece: the lists do not fit in memory."""
     from itertools import islice
 
-    names = (
-        "format",
-        "currency",
-        "products",
-        "variants",
-        "purchasable",
-        "unused_columns",
-        "guessed_encoding",
-    )
-    head = _json({"dry_run": dry_run} | {name: getattr(report, name) for name in names})
+    from shophand_cli.terminal import json_text
+
+    names = ("format", "currency", "products", "variants", "purchasable", "kept", "unused_columns")
+    head = json_text({"dry_run": dry_run} | {name: getattr(report, name) for name in names})
     print(head.removesuffix("}"), end="")
     lists: dict[str, Iterator[Any]] = {
         "skipped": (remark._asdict() for remark in report.skipped),
@@ -118,18 +122,7 @@ def _print_json(report: "Report", dry_run: bool) -> None:
         print(f', "{name}": [', end="")
         gap = ""
         while batch := list(islice(entries, 500)):
-            print(gap + _json(batch)[1:-1], end="")
+            print(gap + json_text(batch)[1:-1], end="")
             gap = ", "
         print("]", end="")
     print("}")
-
-
-def _json(value: Any) -> str:
-    from contextlib import redirect_stdout
-    from io import StringIO
-
-    from shophand_cli.terminal import json_line
-
-    with redirect_stdout(StringIO()) as text:
-        json_line(value)
-    return text.getvalue().rstrip()

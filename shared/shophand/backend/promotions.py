@@ -26,6 +26,8 @@ class Promotion(Offer):
     id: str
     starts: AwareDatetime
     code: str | None = None
+    uses_left: int | None = None
+    """Of a coupon, where the backend counts them."""
 
 
 class PromotionList(Payload):
@@ -54,7 +56,7 @@ class Coupons(Capability, name="coupons"):
     async def set(self, caller: Caller, coupon: SetCoupon) -> Cart:
         """Make this the cart's coupon, so that a repeat is harmless, and return the cart as read back.
 
-        Refuse a code that is unknown, over or not yet valid with `bad_coupon`, all in the same words.
+        Refuse a code that is unknown, over, used up or not yet valid with `bad_coupon`, all in the same words.
         """
         raise NotImplementedError
 

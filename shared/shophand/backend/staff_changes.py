@@ -16,6 +16,8 @@ from shophand.fencing import visible
 from shophand.identity import Name
 from shophand.money import Money
 
+DEFAULT_COUPON_USES = 100
+
 
 def _above_zero(money: Money) -> Money:
     if money.amount <= 0:
@@ -148,6 +150,8 @@ class PromotionTerms(Payload):
     ends: AwareDatetime
     code: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{3,40}$")
     """The coupon that a shopper must enter. Without one, everybody gets the promotion."""
+    max_uses: int = Field(default=DEFAULT_COUPON_USES, ge=1, le=10**9)
+    """How many shoppers may use the code, so that one that leaks costs a known amount."""
     items: Items[VariantItem]
 
     @model_validator(mode="after")

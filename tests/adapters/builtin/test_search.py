@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shophand.backend.catalog import ProductId, ProductIds, SearchQuery
+from shophand.store import Table
 from shophand.words import LONGEST_TERM, stems
 from shophand_adapters.builtin import lookup, price_rules
 from shophand_adapters.builtin import search as searching
@@ -142,6 +143,7 @@ async def test_pages_hold_exactly_what_passes_every_filter(store, monkeypatch, p
 
     monkeypatch.setattr(price_rules, "rules", lambda: [price_rules.PriceRule(load)])
     monkeypatch.setattr(lookup, "FEW", few)
+    monkeypatch.setattr(lookup, "SAMPLED", 1)
     monkeypatch.setattr(searching, "WINDOW", 10)
     dice = random.Random(few)
     goods = [
@@ -181,15 +183,26 @@ async def test_pages_hold_exactly_what_passes_every_filter(store, monkeypatch, p
         assert sorted(found) == sorted(expected), (word, fields)
 
 
-async def test_a_price_sort_goes_by_what_the_shopper_would_pay(store, monkeypatch):
+async def test_a_price_sort_goes_by_what_the_shopper_would_pay_however_far_down_the_index(store, monkeypatch):
     async def load(shelf, caller):
         return HalfOffWool()
 
     monkeypatch.setattr(price_rules, "rules", lambda: [price_rules.PriceRule(load)])
-    await load_catalog(store, "demo", [listing("silk", 30), listing("wool", 40), listing("linen", 10)])
-    result = await search(store, sort="price_low")
-    assert [product.id for product in result.products] == ["linen", "wool", "silk"]
-    assert (result.products[1].variants[0].price, result.products[1].variants[0].compare_at) == (
-        usd(20),
-        usd(40),
-    )
+    monkeypatch.setattr(searching, "WINDOW", 2)
+    wools = [listing(f"wool {price}", price) for price in (40, 50, 52, 54)]
+    await load_catalog(store, "demo", [*wools, *(listing(f"silk {price}", price) for price in range(30, 36))])
+    (cheapest,) = (await search(store, sort="price_low", limit=1)).products
+    assert (cheapest.variants[0].price, cheapest.variants[0].compare_at) == (usd(20), usd(40))
+    assert await ids(store, sort="price_high", limit=1) == ["silk 35"]
+
+
+async def test_common_words_that_seldom_meet_are_matched_without_reading_their_listings(store, monkeypatch):
+    monkeypatch.setattr(lookup, "FEW", 20)
+    monkeypatch.setattr(searching, "WINDOW", 2)
+    goods = [listing(f"{word} {n}", 5) for word in ("wool", "steel") for n in range(60)]
+    await load_catalog(store, "demo", [*goods, listing("steel wool", 9)])
+    await store.command("profile", 2)
+    assert await ids(store, "wool steel", limit=1) == ["steel wool"]
+    await store.command("profile", 0)
+    steps = await store.across_shops(Table("system.profile")).find({})
+    assert 0 < sum(step.get("docsExamined", 0) for step in steps) < 30

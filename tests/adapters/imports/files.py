@@ -14,18 +14,20 @@ CATALOGS = Path(__file__).parent / "catalogs"
 NOW = datetime(2027, 1, 15, 12, tzinfo=UTC)
 
 
-def read(content, currency="USD"):
+def read(content, currency="USD", encoding=None):
     """A dry run's report, of a path, text or bytes."""
     with TemporaryDirectory() as folder:
         path = content if isinstance(content, Path) else Path(folder, "catalog")
         if path is not content:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return asyncio.run(import_catalog(None, "shop", path, currency, dry_run=True, now=NOW))
+        return asyncio.run(
+            import_catalog(None, "shop", path, currency, dry_run=True, now=NOW, encoding=encoding)
+        )
 
 
-def refusal(content, currency="USD"):
+def refusal(content, currency="USD", encoding=None):
     with pytest.raises(SetupError) as caught:
-        read(content, currency)
+        read(content, currency, encoding)
     return str(caught.value)
 
 

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import tracemalloc
 import zipfile
 from datetime import date
@@ -52,7 +53,9 @@ def test_a_file_reads_the_same_however_it_is_saved(
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n")
     writer.writerows(above + [[row[index] for index in order] for row in rows])
-    report = read(text.getvalue().replace("\n", ending).encode(encoding), "RUB")
+    report = read(
+        text.getvalue().replace("\n", ending).encode(encoding), "RUB", None if "8" in encoding else encoding
+    )
     assert column(report, "line", "title", "price") == [
         (len(above) + 2, 'Чайник "Утро"; 2 л', "2490.50"),
         (len(above) + 5, "Кружка", "349.50"),
@@ -60,23 +63,20 @@ def test_a_file_reads_the_same_however_it_is_saved(
     assert not report.skipped
 
 
-@pytest.mark.parametrize(
-    ("encoding", "title", "price", "currency"),
-    [
-        ("cp1252", "Käse", "3,50 €", "EUR"),
-        ("utf-8", "Café", "£3.50", "GBP"),
-    ],
-)
-def test_the_encoding_is_found_even_far_down_the_file(encoding, title, price, currency):
-    text = f"name;price;description\nTea;1;{'plain words ' * 20_000}\n{title};{price}\n"
-    assert column(read(text.encode(encoding), None), "title", "currency")[-1] == (title, currency)
+@pytest.mark.parametrize("encoding", ["cp1254", "utf-16"])
+def test_text_that_is_not_utf8_is_refused_until_its_encoding_is_named(encoding):
+    content = f"name;price;description\nTea;1;{'plain words ' * 2000}\nÇay bardağı;3,50 TL\n".encode(encoding)
+    assert re.search("not UTF-8 at .* Save the file as UTF-8 .*--encoding", refusal(content, None))
+    assert column(read(content, None, encoding), "title") == ["Tea", "Çay bardağı"]
+    assert "--encoding: 'hex' is unknown" in refusal(content, None, "hex")
 
 
-def test_a_guessed_encoding_is_reported():
-    text = "Ürün adı;Fiyat\nÇay bardağı;3,50 TL\n"
-    report = read(text.encode("cp1254"), None)
-    assert (column(report, "title"), report.guessed_encoding) == (["Çay bardağı"], "Windows-1254")
-    assert read(text, None).guessed_encoding is None
+def test_xml_is_read_by_its_declaration_or_the_named_encoding():
+    text = feed(ITEM.replace("Tea", "Thé"))
+    declared = ('<?xml version="1.0" encoding="windows-1252"?>' + text).encode("cp1252")
+    assert "Save the file as UTF-8" in refusal(text.encode("cp1252"))
+    for report in read(declared), read(text.encode("utf-16")), read(text.encode("cp1252"), None, "latin_1"):
+        assert column(report, "title") == ["Thé"]
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,6 @@ BAD_FILES = {
     "Line 3 opens a quoted cell": lambda: 'name,price,description\nTea,3,\nMug,4,"Cut sh',
     "limit of 5,000 rows": lambda: "Handle,Title,Price\n" + "tee,Tee,1\n" * 5001,
     "workbook is damaged": lambda: workbook({"A": [["Name", "Price"]]})[:-100],
-    "not utf-8 throughout": lambda: "name,price,x\nCafé crème,3,".encode() + b"x" * 300_000 + b"\nTh\xe9,2",
     ".xls": lambda: b"\xd0\xcf\x11\xe0" + bytes(100),
     "empty": lambda: "",
 }

@@ -15,7 +15,7 @@ def test_real_exports_give_their_known_results():
         cases = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     assert cases
     for case in cases:
-        report = read(REAL / case["file"], case["currency"])
+        report = read(REAL / case["file"], case["currency"], "cp1252" if "cp1252" in case["file"] else None)
         counts = ("products", "variants", "purchasable")
         assert [getattr(report, name) for name in counts] == [int(case[name]) for name in counts], case
         assert float(case["one_price"].split()[0]) in map(float, column(report, "price")), case
@@ -91,7 +91,7 @@ def test_woocommerce_is_read_in_six_languages(header, case):
 
 
 def test_woocommerce_keeps_long_skus_and_does_not_offer_external_products():
-    report = read(CATALOGS / "made_woo_cp1252.csv", "EUR")
+    report = read(CATALOGS / "made_woo_cp1252.csv", "EUR", "cp1252")
     assert column(report, "title", "sku", "price") == [
         ("Café crème tee", None, "18.00"),
         ("Café crème tee", None, "22.00"),
@@ -120,7 +120,10 @@ def test_woocommerce_withholds_what_its_shop_would_not_sell():
         ("", "2027-01-14 23:59:59", "10.00"),
         ("2027-01-16", "", "10.00"),
         ("", "01.02.2027", "8.00"),
-        ("", "3/4/2027", "8.00"),
+        ("3/4/2026", "", "8.00"),
+        ("", "3/4/2026", "10.00"),
+        ("2027-03-01", "2027-02-01", "10.00"),
+        ("", "3/4/2027", None),
         ("", "46000", "10.00"),
         ("", "1/2/2027", None),
         ("", "soon", None),

@@ -2,23 +2,29 @@ import json
 import os
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from shophand import clock
+from shophand.backend.catalog import SearchQuery
 from shophand.errors import SetupError
 from shophand.store import Table
 from shophand_adapters.builtin.indexing import from_document
+from shophand_adapters.builtin.parts.catalog import BuiltinCatalog
+from shophand_adapters.builtin.reindexing import reindex_due
 from shophand_adapters.builtin.shelf import CATALOGS as HEADS
 from shophand_adapters.imports import import_catalog
 from tests.adapters.imports.files import CATALOGS
+from tests.adapters.shop import caller
 
 HEADER = "Handle,Title,Body (HTML),Option1 Name,Option1 Value,Variant Price\n"
 
 
 @pytest.fixture
 def load(store, tmp_path):
-    async def load(text, **options):
-        (tmp_path / "catalog.csv").write_text(HEADER + text)
+    async def load(text, header=HEADER, **options):
+        (tmp_path / "catalog.csv").write_text(header + text)
         return await import_catalog(store, "demo", tmp_path / "catalog.csv", "USD", **options)
 
     return load
@@ -57,16 +63,80 @@ async def test_a_failed_import_or_a_dry_run_leaves_the_catalog_as_it_was(store, 
     assert await stored(store) == before
 
 
+@pytest.mark.parametrize(
+    ("header", "before", "after"),
+    [
+        (
+            HEADER,
+            "tee,Tee,,Size,S,1\ntee,,,,M,2\ntee,,,,L,3\ncap,Cap,,,,4\nhat,Hat,,,,5\n",
+            "tee,Tee,,Size,S,9\ntee,,,,M,#N/A\ncap,Cap,,,,4,50\nrug,Rug,,,,ask\nTotal,,,,,\n",
+        ),
+        (
+            "ID,Type,SKU,Name,Regular price,Parent,Attribute 1 value(s)\n",
+            "1,variable,T,Tee,,,\n2,variation,,,1,T,S\n3,variation,,,2,T,M\n4,variation,,,3,T,L\n"
+            "5,simple,C,Cap,4\n6,simple,H,Hat,5\n",
+            "1,variable,T,Tee,,,\n2,variation,,,9,T,S\n3,variation,,,-2,T,M\n5,simple,C,,4\n",
+        ),
+        (
+            "id,item_group_id,title,size,price\n",
+            "s,t,Tee,S,1\nm,t,Tee,M,2\nl,t,Tee,L,3\nc,,Cap,,4\nh,,Hat,,5\n",
+            "s,t,Tee,S,9\nm,t,Tee,M,\n,,Cap,,4\n",
+        ),
+        (
+            "Name,Size,Price\n",
+            "Tee,S,1\nTee,M,2\nTee,L,3\nCap,,4\nHat,,5\n",
+            "Tee,S,9\nTee,S,8\nTee,M,2 EUR\nTee,S,9 USD\nCap,,ask\nTotal,,9\n",
+        ),
+    ],
+    ids=["Shopify", "WooCommerce", "Google", "sheet"],
+)
+async def test_a_skipped_row_keeps_its_variant_and_a_missing_row_removes_it(
+    store, load, header, before, after
+):
+    await load(before, header)
+    report = await load(after, header)
+    found = await BuiltinCatalog(store).search(caller(), SearchQuery())
+    prices = {(it.title, v.title): int(v.price.amount) for it in found.products for v in it.variants}
+    assert (prices, report.kept) == ({("Tee", "S"): 9, ("Tee", "M"): 2, ("Cap", ""): 4}, 2)
+
+
+async def test_a_sale_starts_and_ends_by_itself(store, load, monkeypatch):
+    class Later(datetime):
+        ahead = timedelta()
+
+        @classmethod
+        def now(cls, zone):
+            return datetime(2027, 1, 1, tzinfo=UTC) + cls.ahead
+
+    async def prices(**filters):
+        found = await BuiltinCatalog(store).search(caller(), SearchQuery(sort="price_low", **filters))
+        return [(int(v.price.amount), bool(v.compare_at)) for it in found.products for v in it.variants]
+
+    monkeypatch.setattr(clock, "datetime", Later)
+    header = "Type,Name,Regular price,Sale price,Date sale price starts,Date sale price ends\n"
+    await load("simple,Tee,10,6,2027-01-02,2027-01-03\nsimple,Cap,8\n", header)
+    assert await prices() == [(8, False), (10, False)]
+    Later.ahead = timedelta(days=1)
+    assert await prices() == [(6, True), (8, False)]
+    await reindex_due(store)
+    Later.ahead = timedelta(days=3, milliseconds=-1)
+    assert await prices(max_price=7) == [(6, True)]
+    Later.ahead = timedelta(days=3)
+    assert (await prices(max_price=7), await prices()) == ([], [(8, False), (10, False)])
+    await reindex_due(store)
+    assert await prices(min_price=9) == [(10, False)]
+
+
 def shophand(folder, *args, **environment):
     command = [sys.executable, "-m", "shophand_cli", "import", *args]
     return subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
 
 
 async def test_the_command_imports_and_reports_skipped_rows_as_text(store, settings, tmp_path):
-    (tmp_path / "list.csv").write_text("name,price\nTea,3\nMug,\x1b[2Jfree\n")
+    (tmp_path / "list.csv").write_text("name,price\nThé,3\nMug,\x1b[2Jfree\n", "cp1252")
     done = shophand(
         tmp_path,
-        *("list.csv", "--currency", "eur"),
+        *("list.csv", "--currency", "eur", "--encoding", "windows-1252"),
         SHOPHAND_MONGODB__URL=settings.mongodb.url.get_secret_value(),
         SHOPHAND_MONGODB__DATABASE=settings.mongodb.database,
     )
@@ -75,7 +145,7 @@ async def test_the_command_imports_and_reports_skipped_rows_as_text(store, setti
         "Plain sheet, in EUR: 1 product, 1 variant, 1 purchasable, 1 row skipped.",
         "The catalog is updated.",
     ]
-    assert list(await stored(store, next(iter(settings.shops)))) == ["Tea"]
+    assert list(await stored(store, next(iter(settings.shops)))) == ["Thé"]
 
 
 def test_a_dry_run_prints_json_and_needs_no_database(tmp_path):

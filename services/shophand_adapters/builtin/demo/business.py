@@ -80,7 +80,9 @@ async def _promote(shelf: Shelf, listings: list[Listing]) -> None:
         ("welcome", "Welcome offer", 10, 365, "WELCOME10", shops_own),
     ):
         items = {variant.id: listing.id for listing in covered for variant in listing.offered}
-        deal = Deal(id_, name, Decimal(percent), starts, starts + timedelta(days=days), code, None, items)
+        deal = Deal(
+            id_, name, Decimal(percent), starts, starts + timedelta(days=days), code, None, items, 100_000
+        )
         document = promotion_document(shelf, deal)
         key = {"_id": document.pop("_id")}
         await shelf.store.of(PROMOTIONS, shelf.shop).update_one(key, {"$setOnInsert": document}, upsert=True)

@@ -10,8 +10,8 @@ from shophand_adapters.builtin.campaigns import read_campaigns
 from shophand_adapters.builtin.indexing import category_token, category_tokens
 from shophand_adapters.builtin.office.sums import SalesBook
 from shophand_adapters.builtin.office.variants import own
+from shophand_adapters.builtin.tallies import DIMENSIONS
 
-DIMENSIONS = ("channel", "campaign", "country", "department", "category", "brand", "seller", "product")
 _LISTED = 40
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from shophand.backend.listings import Selection, VariantKey
@@ -12,6 +13,7 @@ from shophand.identity import Actor
 from shophand.money import Money
 from shophand.store import Document
 from shophand_adapters.builtin.indexing import document_key
+from shophand_adapters.builtin.products import Sale
 from shophand_adapters.builtin.shelf import Shelf
 
 LEAN = dict.fromkeys(("id", "title", "status", "category", "seller", "variants"), True) | {"_id": False}
@@ -51,6 +53,13 @@ class Held:
     @property
     def price(self) -> Money:
         return Money.model_validate(self.variant["price"])
+
+    @property
+    def sale(self) -> Sale | None:
+        return Sale.model_validate(self.variant["sale"]) if "sale" in self.variant else None
+
+    def price_at(self, moment: datetime) -> Money:
+        return sale.applied_to(self.price, moment) if (sale := self.sale) else self.price
 
     @property
     def cost(self) -> Money | None:

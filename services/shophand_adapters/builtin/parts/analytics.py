@@ -5,6 +5,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 from shophand.backend.analytics import (
     COST_METRICS,
@@ -21,14 +22,16 @@ from shophand.backend.permissions import SEE_COSTS, require
 from shophand.errors import Refusal
 from shophand.store import Store
 from shophand_adapters.builtin.campaigns import CAMPAIGNS
-from shophand_adapters.builtin.office.crossing import Crossing, cross
 from shophand_adapters.builtin.office.metrics import exact, figures, measures_of
-from shophand_adapters.builtin.office.segments import DIMENSIONS, labels, resolve, unknown_segment
+from shophand_adapters.builtin.office.segments import labels, resolve, unknown_segment
 from shophand_adapters.builtin.office.sums import SalesBook, Sums
 from shophand_adapters.builtin.orders import ORDER_TABLES
 from shophand_adapters.builtin.parts import Part
 from shophand_adapters.builtin.shelf import open_shelf
-from shophand_adapters.builtin.tallies import TOTAL, month_after
+from shophand_adapters.builtin.tallies import DIMENSIONS, TOTAL, month_after
+
+if TYPE_CHECKING:
+    from shophand_adapters.builtin.office.crossing import Crossing
 
 MAX_STEPS = 100
 
@@ -67,6 +70,9 @@ class _Question:
             raise Refusal("invalid_input", f"by: {by} is already narrowed to one value")
         dimension = by if by in DIMENSIONS else None
         if len(self._where) + bool(dimension) > 1:
+            # Imported here so that a process that is never asked does not load NumPy.
+            from shophand_adapters.builtin.office.crossing import cross
+
             self._crossed = await asyncio.gather(
                 *(cross(self._book, it, self._where, dimension, self._measures) for it in self._periods)
             )

@@ -40,8 +40,8 @@ class BuiltinPricing(Pricing):
                     **held.row(),
                     sold=None if sold is None else sold[held.id],
                     cost=held.cost,
-                    paid=automatic_price(held.price, held.id, running),
-                    lowest=lowest_price(held.price, held.id, deals, moment, FOREVER),
+                    paid=automatic_price(held.price_at(moment), held.id, running),
+                    lowest=lowest_price(held.price, held.sale, held.id, deals, moment, FOREVER),
                     promotions=[deal.name for deal in told if held.id in deal.items],
                 )
                 for held in await selected(shelf, caller.actor, wanted)
@@ -60,7 +60,7 @@ class BuiltinPriceChanges(PriceChanges):
         lines = []
         for item, held in zip(request.items, found, strict=True):
             require_shop_currency(shelf, "price", item.price)
-            lowest = lowest_price(item.price, held.id, deals, moment, FOREVER)
+            lowest = lowest_price(item.price, held.sale, held.id, deals, moment, FOREVER)
             facts = Facts(
                 seller=held.seller,
                 cost=held.cost,

@@ -23,7 +23,7 @@ from shophand.backend.staff_changes import PromotionChanges, SetPromotion
 from shophand.clock import new_id, now
 from shophand.errors import Refusal
 from shophand.store import Store
-from shophand_adapters.builtin.baskets import open_basket, quote, save_basket
+from shophand_adapters.builtin.baskets import open_basket, quote, read_basket, save_basket
 from shophand_adapters.builtin.indexing import document_key
 from shophand_adapters.builtin.office.applying import RECEIPTS, once
 from shophand_adapters.builtin.office.variants import Held, named, selected
@@ -36,7 +36,9 @@ from shophand_adapters.builtin.promotions import (
     promotion_document,
     promotion_key,
     running_deals,
+    take_use,
     unfinished_deals,
+    uses_left,
 )
 from shophand_adapters.builtin.shelf import CATALOGS, Shelf, open_shelf
 from shophand_adapters.calls import settings_of
@@ -61,7 +63,13 @@ class BuiltinPromotions(Promotions):
         deals = [deal for deal in await unfinished_deals(shelf) if reaches(caller.actor, deal.seller)]
         return PromotionList(
             promotions=[
-                Promotion(**await _offer(shelf, deal), id=deal.id, starts=deal.starts, code=deal.code)
+                Promotion(
+                    **await _offer(shelf, deal),
+                    id=deal.id,
+                    starts=deal.starts,
+                    code=deal.code,
+                    uses_left=await uses_left(shelf, deal) if deal.code else None,
+                )
                 for deal in sorted(deals, key=lambda deal: deal.starts)
             ]
         )
@@ -144,7 +152,9 @@ async def _checked(shelf: Shelf, caller: Caller, request: SetPromotion, deals: S
 def _in_words(caller: Caller, deal: Deal) -> str:
     zone = settings_of(caller).timezone
     starts, ends = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (deal.starts, deal.ends))
-    who = f"with the code {deal.code}" if deal.code else "for everyone"
+    who = (
+        f"with the code {deal.code}, for at most {deal.max_uses:,} shoppers" if deal.code else "for everyone"
+    )
     return f"{deal.percent_off.normalize():f}% off {who}, from {starts} until {ends} ({zone})"
 
 
@@ -156,8 +166,8 @@ def _sale_price(
         target=f"variant:{held.id}",
         field="sale_price",
         label=held.label,
-        before=lowest_price(price, held.id, now, start, end),
-        after=lowest_price(price, held.id, then, start, end),
+        before=lowest_price(price, held.sale, held.id, now, start, end),
+        after=lowest_price(price, held.sale, held.id, then, start, end),
         facts=Facts(
             seller=held.seller, cost=held.cost, list_price=price, units=held.stock and max(held.stock, 0)
         ),
@@ -169,14 +179,23 @@ class BuiltinCoupons(Coupons):
         self._store = store
 
     async def set(self, caller: Caller, coupon: SetCoupon) -> Cart:
-        codes = [coupon.code.strip().upper()] if coupon.code else []
-        running = await running_deals(await open_shelf(self._store, caller.shop))
-        if codes and not any(deal.code in codes for deal in running):
-            raise Refusal("bad_coupon", "This code is not valid now. The cart was not changed.")
-        while (basket := await open_basket(self._store, caller)).coupons != codes:
-            basket.coupons = codes
-            await save_basket(self._store, caller.shop, basket)
-        return (await quote(self._store, caller, basket)).cart
+        code = coupon.code.strip().upper() if coupon.code else None
+        await open_basket(self._store, caller)  # A guest's cart may bring a claim with it.
+
+        async def enter(within: Store) -> None:
+            basket, shelf = await read_basket(within, caller), await open_shelf(within, caller.shop)
+            before = basket.coupons, basket.claims
+            if code:
+                deal = next((deal for deal in await running_deals(shelf) if deal.code == code), None)
+                if deal is None or not (deal.id in basket.claims or await take_use(shelf, deal)):
+                    raise Refusal("bad_coupon", "This code is not valid now. The cart was not changed.")
+                basket.claims = sorted({*basket.claims, deal.id})
+            basket.coupons = [code] if code else []
+            if (basket.coupons, basket.claims) != before:
+                await save_basket(within, caller.shop, basket)
+
+        await self._store.transaction(enter)
+        return (await quote(self._store, caller, await read_basket(self._store, caller))).cart
 
 
 PROMOTION_LIST = Part(Promotions, lambda store, _: BuiltinPromotions(store), tables=[PROMOTIONS])

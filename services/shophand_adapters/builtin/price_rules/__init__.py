@@ -6,11 +6,13 @@ substitutes, the cart, checkout and free-delivery thresholds all follow it.
 
 from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
 
 from shophand.backend.catalog import Product, Variant
 from shophand.backend.contract import Caller
+from shophand.clock import now
 from shophand.discovery import declared_in
 from shophand.money import Money
 from shophand_adapters.builtin.products import Listing, ListingVariant
@@ -31,6 +33,10 @@ class Discounts:
     def unit_price(self, listing: Listing, variant: ListingVariant, price: Money) -> Money:
         """An automatic promotion. `price` is what earlier rules left."""
         return price
+
+    def covers(self, listing_id: str) -> bool:
+        """Whether `unit_price` may lower any price of this product. Search reprices only those."""
+        return True
 
     def lowest_price(self, minor: int) -> int:
         """The least that `unit_price` makes of any product at this price, both in minor units.
@@ -58,20 +64,28 @@ class PriceRule:
 class Prices:
     currency: str
     discounts: Sequence[Discounts] = ()
+    moment: datetime = field(default_factory=now)
 
     def unit_price(self, listing: Listing, variant: ListingVariant) -> Money:
         """Never above the listed price, and never free."""
-        price = variant.price
+        price = variant.price_at(self.moment)
         for discounts in self.discounts:
             cut = discounts.unit_price(listing, variant, price)
             price = max(min(cut, price), Money.from_minor(1, self.currency))
         return price
 
+    def covers(self, listing_id: str) -> bool:
+        return any(discounts.covers(listing_id) for discounts in self.discounts)
+
+    def lowest_paid(self, listed: int) -> int:
+        """The least that any product at this listed price may come down to, in minor units."""
+        for discounts in self.discounts:
+            listed = discounts.lowest_price(listed)
+        return listed
+
     def highest_listed(self, paid: int) -> int:
         """The highest listed price that might come down to `paid`, in minor units."""
-        for discounts in reversed(self.discounts):
-            paid = bisect_right(range(10**18), paid, lo=max(paid, 0), key=discounts.lowest_price) - 1
-        return paid
+        return bisect_right(range(10**18), paid, lo=max(paid, 0), key=self.lowest_paid) - 1
 
     def subtotal(self, lines: Sequence[PricedLine]) -> Money:
         return Money.total((line.unit_price * line.quantity for line in lines), self.currency)
@@ -105,13 +119,12 @@ class Prices:
 
     def _variant(self, listing: Listing, variant: ListingVariant) -> Variant:
         price = self.unit_price(listing, variant)
-        former = max(variant.price, variant.compare_at) if variant.compare_at else variant.price
         return Variant(
             id=variant.id,
             sku=variant.sku,
             options=variant.options,
             price=price,
-            compare_at=former if former.amount > price.amount else None,
+            compare_at=variant.price_above(price),
             availability=variant.availability,
             stock=None if variant.stock is None else max(variant.stock, 0),
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from shophand.backend.contract import Caller
 from shophand.money import Money
@@ -17,6 +18,13 @@ class _Running(Discounts):
 
     def unit_price(self, listing: Listing, variant: ListingVariant, price: Money) -> Money:
         return automatic_price(price, variant.id, self.deals)
+
+    @cached_property
+    def _products(self) -> set[str]:
+        return {product for deal in self.deals if deal.code is None for product in deal.items.values()}
+
+    def covers(self, listing_id: str) -> bool:
+        return listing_id in self._products
 
     def lowest_price(self, minor: int) -> int:
         for deal in self.deals:

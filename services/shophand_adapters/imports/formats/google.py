@@ -13,10 +13,10 @@ from shophand_adapters.imports.markup import elements
 from shophand_adapters.imports.rows import BadRow, Row
 
 
-def feed_rows(file: BinaryIO) -> Iterator[Row]:
+def feed_rows(file: BinaryIO, encoding: str | None) -> Iterator[Row]:
     """Only an item's own children count: <g:shipping> holds a <g:price> too."""
     item = None
-    for item in elements(file, "item", "entry"):
+    for item in elements(file, "item", "entry", encoding=encoding):
         if item.find("{*}post_type") is not None:
             raise SetupError("This is a WordPress export. Export the products from WooCommerce as CSV.")
         cells: dict[str, str] = {}

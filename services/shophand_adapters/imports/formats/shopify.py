@@ -25,7 +25,7 @@ def _build(handle: str, rows: list[Row], reading: Reading) -> Iterator[Entry]:
     head = next((row for row in rows if "title" in row.cells), None)
     if head is None:
         for row in rows:
-            reading.skip(row.line, f"no row of the handle {shown(handle)} has a title")
+            reading.skip(row, f"no row of the handle {shown(handle)} has a title")
         return
     names = {number: values.line_of(first_of([head, *rows], f"option{number}")) for number in _OPTIONS}
     # The other rows only add an image.
@@ -45,7 +45,7 @@ def _build(handle: str, rows: list[Row], reading: Reading) -> Iterator[Entry]:
 
 
 def _offer(row: Row, names: dict[str, str], reading: Reading) -> Offer:
-    price, compare_at = reading.price(row)
+    price = reading.price(row)
     options = {
         name or f"Option {number}": value
         for number, name in names.items()
@@ -56,7 +56,7 @@ def _offer(row: Row, names: dict[str, str], reading: Reading) -> Offer:
         # Shopify exports 0 for stock that it does not track, and goes on selling.
         stock = Stock()
     sku = reading.code(row)
-    return Offer(row, f"{sku}\n{key_of(options)}", sku, options, price, compare_at, stock)
+    return Offer(row, f"{sku}\n{key_of(options)}", sku, options, price, stock)
 
 
 SHOPIFY = Format(

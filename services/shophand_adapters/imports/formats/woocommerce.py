@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from shophand_adapters.imports import values
 from shophand_adapters.imports.columns import Format
-from shophand_adapters.imports.entries import Entry, Offer, Reading, key_of, listed, text
+from shophand_adapters.imports.entries import Entry, Offer, Price, Reading, key_of, listed, text
 from shophand_adapters.imports.rows import BadRow, Row, shown
 
 _SHORTCODE = re.compile(r"\[/?(?:\w+_\w+|caption|gallery|embed|video)\b[^\[\]]*\]")
@@ -44,7 +44,7 @@ def _build(key: str, rows: list[Row], reading: Reading) -> Iterator[Entry]:
     heads = [row for row in rows if _kind(row) != "variation"]
     for number, head in enumerate(heads):
         if number and not key.startswith("name:"):
-            reading.skip(head.line, f"it repeats the ID or SKU on line {heads[0].line}")
+            reading.skip(head, f"it repeats the ID or SKU on line {heads[0].line}")
             continue
         kind, own = _kind(head), []
         if kind in _NOT_SOLD:
@@ -57,7 +57,7 @@ def _build(key: str, rows: list[Row], reading: Reading) -> Iterator[Entry]:
             own = [head]
         yield _entry(f"{key}\n{number}" if number else key, head, own, reading)
     for row in variations:
-        reading.skip(row.line, f"its parent {shown(row.cells['parent'])} is no variable product in the file")
+        reading.skip(row, f"its parent {shown(row.cells['parent'])} is no variable product in the file")
 
 
 def _entry(key: str, head: Row, rows: list[Row], reading: Reading) -> Entry:
@@ -90,15 +90,15 @@ def _entry(key: str, head: Row, rows: list[Row], reading: Reading) -> Entry:
 def _offer(row: Row, head: Row, reading: Reading) -> Offer:
     if "price" in row.cells:
         # WooCommerce keeps prices finer than the currency, and rounds them when it sells.
-        price, compare_at = reading.price(row, rounded=True)
+        price = reading.price(row, rounded=True)
     else:
-        price, compare_at = Decimal(0), None
+        price = Price(reading.money(Decimal(0)))
         reading.warn(row.line, "it has no regular price: not offered")
     if row.cells.get("stock", "").lower() == "parent":
         # The variations share one figure, so none of them can claim it.
         row = Row(row.line, {name: cell for name, cell in row.cells.items() if name != "stock"})
     stock = reading.stock(row, backorders=bool(values.switch(row.cells.get("backorders", ""))))
-    offer = Offer(row, "", reading.code(row), {}, price, compare_at, stock)
+    offer = Offer(row, "", reading.code(row), {}, price, stock)
     if row is not head:
         offer.options = _attributes(row)
         offer.key = "\n".join(_own_keys(row)[:1] if "id" in row.cells else [offer.sku, key_of(offer.options)])

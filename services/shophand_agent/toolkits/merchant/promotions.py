@@ -9,6 +9,7 @@ from pydantic import Field
 from shophand.backend.contract import Nothing
 from shophand.backend.permissions import require
 from shophand.backend.promotions import Promotions
+from shophand.backend.staff_changes import DEFAULT_COUPON_USES
 from shophand.changes.kinds.staff import PROMOTION as PROMOTION_CHANGE
 from shophand.clock import now
 from shophand.errors import Refusal
@@ -43,6 +44,8 @@ class Start(Staged):
     """The last day"""
     code: str | None = Field(default=None, max_length=40)
     """A coupon code. Without one, everybody gets the discount."""
+    max_uses: int = Field(default=DEFAULT_COUPON_USES, ge=1)
+    """How many shoppers may use the code"""
 
 
 class End(Staged):
@@ -57,6 +60,7 @@ async def promotions_report(turn: ToolContext) -> Report:
             "name": it.name,
             "percent_off": it.percent_off,
             "code": it.code,
+            "uses_left": it.uses_left,
             "starts": shop_day(turn, it.starts),
             "ends": last_day(turn, it.ends),
             "running": it.starts <= now(),
@@ -69,6 +73,7 @@ async def promotions_report(turn: ToolContext) -> Report:
         "name": NAME,
         "percent_off": Line("Off, %", "Скидка, %"),
         "code": Line("Code", "Промокод"),
+        "uses_left": Line("Uses left", "Осталось раз"),
         "starts": FIRST_DAY,
         "ends": LAST_DAY,
         "products": Line("Products", "Товаров"),
@@ -94,6 +99,7 @@ async def stage_promotion(turn: ToolContext, args: Start) -> Result:
         "starts": datetime.combine(starts, time(), zone),
         "ends": datetime.combine(args.ends + timedelta(days=1), time(), zone),
         "code": args.code,
+        "max_uses": args.max_uses,
         "items": [
             {"product_id": row.product_id, "variant_id": row.variant_id}
             for row in await read_variants(turn, args.items)
