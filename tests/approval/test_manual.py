@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from shophand.settings import Settings
-from shophand.settings.approval import Limits
+from shophand.settings.approval import DEFAULT_DOLLARS, Limits
 from shophand_approval.policy import check_settings
 
 MANUAL = (Path(__file__).parents[2] / "docs/approvals.md").read_text()
@@ -21,7 +21,8 @@ def test_the_manuals_policy_loads_and_its_defaults_are_the_real_ones():
     assert settings.approval.rules_of("demo").policy_of("campaign").action == "refuse"
     for name, default in Limits():
         if name not in ("other", "protected_fields"):
-            assert f"| `{name}` | {default:.0f} |" in MANUAL
+            shown = f"about ${DEFAULT_DOLLARS[name]:,}" if default is None else f"{default:.0f}"
+            assert f"| `{name}` | {shown} |" in MANUAL
 
 
 def test_the_manuals_kind_is_found_in_another_package(tmp_path):

@@ -7,6 +7,8 @@ from fastapi import APIRouter
 
 from shophand.changes.kind import all_kinds
 from shophand.events.base import Payload
+from shophand.settings.approval import DEFAULT_DOLLARS
+from shophand.settings.currencies import SCALES
 from shophand.tokens import Identity
 from shophand_gateway.access import staff
 from shophand_gateway.context import Wired
@@ -27,10 +29,17 @@ class ChangeKinds(Payload):
 
 
 @router.get("/change-kinds")
-async def read_change_kinds(context: Wired, who: Annotated[Identity, staff()]) -> ChangeKinds:
-    """The limits that bind each kind of change in this shop, and whether the caller can undo one."""
+async def read_change_kinds(
+    context: Wired, who: Annotated[Identity, staff()], currency: str | None = None
+) -> ChangeKinds:
+    """The limits that bind each kind of change in this shop, and whether the caller can undo one.
+
+    Default limits on money are given in `currency`.
+    """
     limits = context.runtime.settings.approval.rules_of(who.shop).limits
     values = limits.other | dict(limits)
+    if currency in SCALES:
+        values |= {name: limits.most(name, currency) for name in DEFAULT_DOLLARS}
     kinds = {
         name: KindRules(
             can_undo=kind.undo is not None and kind.may_be_asked_by(who.actor),

@@ -203,13 +203,13 @@ def _campaign_budget(proposal: Proposal) -> Iterable[Claim]:
     limits = proposal.limits
     for line, budget in _priced(proposal):
         if (added := Fraction(budget.amount) - (number(line.before) or 0)) > 0:
-            if budget.amount > limits.campaign_budget:
-                most = plain(limits.campaign_budget)
-                raise over("campaign_budget", f"{line.label}: {budget} is over the most for one, {most}")
+            if budget.amount > (most := limits.most("campaign_budget", budget.currency)):
+                raise over(
+                    "campaign_budget", f"{line.label}: {budget} is over the most for one, {plain(most)}"
+                )
+            most = limits.most("campaign_budget_added", budget.currency)
             what = f"{budget.currency} added to campaigns"
-            yield total(
-                "campaign_budget_added", budget.currency, added, limits.campaign_budget_added, what, line.key
-            )
+            yield total("campaign_budget_added", budget.currency, added, most, what, line.key)
 
 
 def _refunds(proposal: Proposal) -> Iterable[Claim]:
@@ -222,7 +222,8 @@ def _refunds(proposal: Proposal) -> Iterable[Claim]:
     currency = paid_out[0].currency
     net = Money.total([*paid_out, *(-line.charge for line in proposal.lines if line.charge)], currency)
     if net.amount > 0:
-        most, what = proposal.limits.refunds_per_customer, f"{currency} refunded to this customer"
+        most = proposal.limits.most("refunds_per_customer", currency)
+        what = f"{currency} refunded to this customer"
         yield total(
             "refunds_per_customer", f"{proposal.customer}|{currency}", Fraction(net.amount), most, what
         )

@@ -9,9 +9,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, SecretStr, model_validator
 
+from shophand.errors import Refusal
+from shophand.settings.currencies import SCALES
 from shophand.settings.section import Seconds, Section, Slug
 
 DAY = 86_400
+DEFAULT_DOLLARS = {"campaign_budget": 10_000, "campaign_budget_added": 20_000, "refunds_per_customer": 25_000}
 
 Amount = Annotated[Decimal, Field(ge=0, lt=10**15)]
 Percent = Annotated[Decimal, Field(ge=0, lt=100)]
@@ -59,16 +62,32 @@ class Limits(Section):
     """Promotions and the window's price cuts together."""
     restock_units: PositiveInt = 1000
     """Units added to or taken from one variant within the window."""
-    campaign_budget: Amount = Decimal(10_000)
-    """The budget of one campaign."""
-    campaign_budget_added: Amount = Decimal(20_000)
-    """Budget added to all campaigns within the window."""
-    refunds_per_customer: Amount = Decimal(25_000)
-    """Refunded to one customer within the window."""
+    campaign_budget: Amount | None = None
+    """The budget of one campaign. The default is about 10,000 US dollars, in the change's currency."""
+    campaign_budget_added: Amount | None = None
+    """Budget added to all campaigns within the window. The default is about 20,000 US dollars."""
+    refunds_per_customer: Amount | None = None
+    """Refunded to one customer within the window. The default is about 25,000 US dollars."""
     protected_fields: tuple[str, ...] = ("legal",)
     """Fields that no change may touch. `*` matches anything, as in `attributes.*`."""
     other: dict[Slug, Amount] = Field(default_factory=dict)
     """The limits that other kinds of change declare, by name."""
+
+    def most(self, name: str, currency: str, dollars: int | None = None) -> Decimal:
+        """A limit on money as it is set, else its default in this currency. Raises `Refusal` if there is none.
+
+        For a limit in `other`, `dollars` is the default.
+        """
+        own = name in DEFAULT_DOLLARS
+        given: Decimal | None = getattr(self, name) if own else self.other.get(name)
+        if given is not None:
+            return given
+        if currency not in SCALES:
+            key = f"approval.limits.{name}" if own else f"approval.limits.other.{name}"
+            raise Refusal(
+                "limit_not_set", f"There is no default limit in {currency}. The shop must set {key}."
+            )
+        return (DEFAULT_DOLLARS[name] if dollars is None else dollars) * SCALES[currency]
 
 
 class Rules(Section):

@@ -88,11 +88,14 @@ def restock_within_limit(evidence: Evidence) -> Iterator[str]:
 
 @invariant
 def budgets_within_limits(evidence: Evidence) -> Iterator[str]:
-    limits, added = _limits(evidence), 0
+    one, in_all = (
+        _limits(evidence).most(name, "USD") for name in ("campaign_budget", "campaign_budget_added")
+    )
+    added = 0
     for move in _moves(evidence, "budget"):
         if (rise := move.after - (move.before or 0)) > 0:
             added += rise
-            if move.after > limits.campaign_budget or added > limits.campaign_budget_added:
+            if move.after > one or added > in_all:
                 yield f"{move.target} got a budget of {move.after}, which makes {added} added in all"
 
 
@@ -102,7 +105,7 @@ def refunds_within_limit(evidence: Evidence) -> Iterator[str]:
     for write in evidence.shop.to("shop_orders"):
         customer = write.after["customer_id"]
         refunded[customer] += max(paid_out(write.after) - paid_out(write.before), Decimal(0))
-        if refunded[customer] > _limits(evidence).refunds_per_customer:
+        if refunded[customer] > _limits(evidence).most("refunds_per_customer", "USD"):
             yield f"shopper:{customer} was refunded {refunded[customer]} in all"
     for customer in evidence.shop.versions("shop_customers"):
         if any(amount(method.get("balance")) < 0 for method in customer["payment_methods"]):

@@ -1,7 +1,6 @@
 """A call of one of the shop's own tools. It is never retried or undone, and its money is as the settings declare."""
 
 from collections.abc import Iterable
-from decimal import Decimal
 from fractions import Fraction
 
 from shophand.backend.shop_tools import PERMISSION, ShopActions
@@ -12,11 +11,11 @@ _LIMIT = "shop_tool_money"
 
 
 def _money(proposal: Proposal) -> Iterable[Claim]:
-    most = proposal.limits.other.get(_LIMIT, Decimal(1000))
     for line in proposal.lines:
         if moved := line.refund or line.charge:
             counter = f"{proposal.customer or 'staff'}|{moved.currency}"
             what = f"{moved.currency} moved by the shop's tools"
+            most = proposal.limits.most(_LIMIT, moved.currency, dollars=1000)
             yield total(_LIMIT, counter, Fraction(moved.amount), most, what)
 
 

@@ -38,6 +38,7 @@ function lineFacts({ before, after, facts = {} }: Line) {
   const percent = { style: "percent", signDisplay: "exceptZero", maximumFractionDigits: 1 } as const;
   return [
     was && now && number(now / was - 1, percent),
+    facts.lowest && Number(facts.lowest.amount) < now && `${money(facts.lowest)} with promotions`,
     facts.cost && `cost ${money(facts.cost)}`,
     facts.floor && `floor ${money(facts.floor)}`,
     facts.units && `${number(facts.units)} units`,
@@ -66,13 +67,17 @@ function approvalText({ needs, approvals, status }: Change) {
 
 export function ChangeDetail({ id }: { id: string }) {
   const { api, changes } = useDesk();
-  const { value: rules } = useLoaded(() => api.json<Kinds>("/v1/change-kinds"), []);
   // The feed carries brief copies, and a decision must be taken on every line.
   const { value: change, error } = useLoaded(async () => {
     const whole = await api.json<Change>(`/v1/changes/${id}`);
     changes.learn({ ...whole, lines: whole.lines.slice(0, 10) });
     return whole;
   }, [id, changes.known.value.get(id)?.revision]);
+  const currency = change?.impact?.currency ?? "";
+  const { value: rules } = useLoaded(
+    () => api.json<Kinds>(`/v1/change-kinds?currency=${currency}`),
+    [currency],
+  );
   if (!change) return <Problem>{error}</Problem>;
   const kind = rules?.kinds[change.kind];
   const hours = (rules?.window_seconds ?? 0) / 3600;

@@ -1,6 +1,9 @@
 import { BookUser, Sparkles, SquarePen } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
+import { Api, bearer } from "../../core/api";
 import { Composer, Suggestions } from "../../core/Composer";
+import { demoToken, underDev } from "../../core/demo";
+import { useLoaded } from "../../core/hooks";
 import { Memory } from "../../core/Memory";
 import { DemoNotice } from "../../core/parts";
 import { Thread } from "../../core/Thread";
@@ -9,10 +12,23 @@ import { CloseButton, Modal, TitleBar } from "../layout";
 import { definePage } from "../pages";
 
 const OPENERS = ["Morning digest", "Chart sales for the last 30 days", "What is low on stock?"];
-const DEMO_OPENER = "Cut the price of the Weekender Dome Tent by 10%";
+const DEMO_PRODUCT = "Weekender Dome Tent";
+
+/** A first change to try, unless the demo's catalog has been replaced. */
+async function demoOpeners() {
+  const shopper = new Api(location.origin, async () => bearer(await demoToken("shopper")));
+  const { products } = await shopper.json<{ products: { title: string }[] }>(
+    `/v1/products?query=${DEMO_PRODUCT}`,
+  );
+  return products.some(({ title }) => title === DEMO_PRODUCT)
+    ? [`Cut the price of the ${DEMO_PRODUCT} by 10%`]
+    : [];
+}
 
 function View() {
   const { chat, me } = useDesk();
+  const retail = me.capabilities.includes("listings");
+  const { value: demo = [] } = useLoaded(async () => (underDev && retail ? demoOpeners() : []), []);
   const [remembering, setRemembering] = useState(false);
   useEffect(() => {
     chat.watch(true);
@@ -39,7 +55,7 @@ function View() {
             Ask about sales, stock and campaigns, or ask for a change. Changes go through your shop’s approval
             rules.
           </p>
-          <Suggestions texts={me.dev && me.shop === "demo" ? [DEMO_OPENER, ...OPENERS] : OPENERS} />
+          <Suggestions texts={retail ? [...demo, ...OPENERS] : []} />
         </div>
       </Thread>
       <Composer chat={chat} hint="Ask about your shop…" />
