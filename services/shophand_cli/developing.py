@@ -13,7 +13,7 @@ from typer import Exit
 
 from shophand import telemetry
 from shophand.errors import SetupError
-from shophand.packs import in_use, pack_named
+from shophand.packs import require
 from shophand.settings import load_settings
 from shophand_cli.data_dir import DataDir
 from shophand_cli.groundwork import Catalog
@@ -33,10 +33,9 @@ async def develop(
 ) -> None:
     """Runs until it is cancelled or a child process dies. Raises `SetupError` if it cannot start."""
     settings, folder = load_settings(), DataDir(data_dir)
-    for name in (*packs, *in_use(settings)):
-        pack_named(name)  # A wrong name is refused before any server starts.
     if packs:
         settings = settings.changed(shops={settings.default_shop: {"packs": packs}})
+    require(settings)  # Before any server starts.
     if staffed:
         settings = settings.changed(shops={settings.default_shop: {"handoff": {"staffed": True}}})
     if catalog and "retail" not in settings.shops[settings.default_shop].packs:
@@ -50,7 +49,7 @@ async def develop(
         if other := await resources.enter_async_context(folder.claim()):
             raise SetupError(
                 f"Shophand is already running on {folder.path}, at {other.url} (process {other.pid}). "
-                "Stop it, or choose another --data-dir."
+                "Use that one, stop it, or give this one its own --data-dir and --port."
             )
         # The gateway would say so too, but only after the servers had started and a catalog was replaced.
         if port and accepts(port):

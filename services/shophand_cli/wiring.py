@@ -40,8 +40,10 @@ async def start(
     dev_model: str | None = None,
 ) -> "Gateway | None":
     """Wire these services into one runtime and start it. Returns the gateway, serving, if it is one."""
+    from shophand.packs import require
     from shophand_adapters.backends import routes
 
+    require(runtime.settings)
     offered: dict[str, object] = {"routes": routes(runtime.settings), "adapters": adapters}
     if dev_model and GATEWAY in names:
         from shophand_gateway.service import DevInfo

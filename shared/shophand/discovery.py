@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import traceback
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -27,3 +28,10 @@ def declared_by(modules: Iterable[str], kind: type[T]) -> list[T]:
 def declared_in(package: str, kind: type[T]) -> list[T]:
     """What a package's modules declare."""
     return declared_by(modules_in(package), kind)
+
+
+def located(error: Exception) -> str:
+    """Why someone's module failed to load, with the line of it that was running."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
+    where = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{where}"

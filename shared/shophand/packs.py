@@ -3,15 +3,17 @@
 A manifest names modules and imports none, so that each process loads only the part that it needs.
 """
 
+import logging
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from shophand.backend.contract import Capability
-from shophand.discovery import declared_by, modules_in
+from shophand.discovery import declared_by, located, modules_in
 from shophand.errors import SetupError
 from shophand.identity import Role
 
@@ -74,29 +76,39 @@ class Forgetting:
 
 
 @cache
-def installed() -> Mapping[str, Pack]:
-    """By name. Raises `SetupError`."""
-    packs: dict[str, Pack] = {}
+def _manifests() -> Mapping[str, Pack | SetupError]:
+    """By name: each installed pack, or why it cannot be loaded."""
+    found: dict[str, Pack | SetupError] = {}
     for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
         try:
-            pack = getattr(entry.load(), "PACK", None)
-        except ImportError as error:
-            raise _unloadable(entry.name, error) from error
-        if not isinstance(pack, Pack):
-            raise SetupError(f"Pack {entry.name}: {entry.value} must hold `PACK = Pack(...)`.")
-        for path in filter(None, (pack.skills, pack.cases, pack.browser, *pack.openings.values())):
-            if not path.exists():
-                raise SetupError(f"Pack {entry.name} names {path}, which does not exist.")
-        if packs.setdefault(entry.name, pack) is not pack:
+            pack = entry.load().PACK
+            if not isinstance(pack, Pack):
+                raise TypeError(f"{entry.value} must hold `PACK = Pack(...)`")
+        except Exception as error:
+            pack = _unloadable(entry.name, error)
+        if found.setdefault(entry.name, pack) is not pack:
+            # Not one pack's fault: nobody can tell which of the two a shop means.
             raise SetupError(f"Two installed packs are named {entry.name}. Remove one.")
-    return packs
+    return found
+
+
+def installed() -> Mapping[str, Pack]:
+    """By name, without those whose manifest cannot be loaded."""
+    return {name: pack for name, pack in _manifests().items() if isinstance(pack, Pack)}
 
 
 def pack_named(name: str) -> Pack:
     """Raises `SetupError`."""
-    if name not in installed():
-        raise SetupError(f"There is no pack {name[:60]!r}. The installed packs are {', '.join(installed())}.")
-    return installed()[name]
+    if (pack := _manifests().get(name)) is None:
+        raise SetupError(
+            f"There is no pack {name[:60]!r}. The installed packs are {', '.join(_manifests())}."
+        )
+    if isinstance(pack, SetupError):
+        raise pack
+    for path in filter(None, (pack.skills, pack.cases, pack.browser, *pack.openings.values())):
+        if not path.exists():
+            raise _unloadable(name, FileNotFoundError(path))
+    return pack
 
 
 def in_use(settings: "Settings") -> list[str]:
@@ -104,31 +116,51 @@ def in_use(settings: "Settings") -> list[str]:
     return list(dict.fromkeys(name for shop in settings.shops.values() for name in shop.packs))
 
 
-def provided(piece: Piece, kind: type[T], packs: Iterable[str] | None = None, *, core: str = "") -> list[T]:
-    """The instances of `kind` in one piece of these packs, or of all. Raises `SetupError`.
+def require(settings: "Settings") -> None:
+    """Raises `SetupError` if a shop lists a pack whose rules cannot be loaded. Every process starts with it."""
+    for name in in_use(settings):
+        _loaded(name, "contract")
+        _loaded(name, "layers")
 
+
+def provided(piece: Piece, kind: type[T], packs: Iterable[str] | None = None, *, core: str = "") -> list[T]:
+    """The instances of `kind` in one piece of these packs. Raises `SetupError` if one is broken.
+
+    Without `packs` it looks in all that are installed, and passes over a broken one with a warning.
     `core` is a package of Shophand's own: those of its modules that no pack names count for every shop.
     """
     modules = [name for name in modules_in(core) if not _is_claimed(name, piece)] if core else []
-    for name in installed() if packs is None else packs:
+    for name in _manifests() if packs is None else packs:
         try:
-            named = [it for top in getattr(pack_named(name), piece) for it in (top, *modules_in(top))]
-            declared_by(named, kind)
-        except ImportError as error:
-            raise _unloadable(name, error) from error
-        modules += named
+            modules += _loaded(name, piece)
+        except SetupError as error:
+            if packs is not None:
+                raise
+            _warn_once(str(error))
     # By name, so that the order in which a shop lists its packs does not change its tools or their cache.
     return declared_by(sorted(modules), kind)
 
 
 def withheld(packs: Sequence[str]) -> frozenset[str]:
     """The capabilities that only other packs declare. A shop with these packs is never routed to them."""
-    return _capabilities(installed()) - _capabilities(packs)
+    return _capabilities(None) - _capabilities(packs)
 
 
-def _capabilities(packs: Iterable[str]) -> frozenset[str]:
+def _capabilities(packs: Iterable[str] | None) -> frozenset[str]:
     classes = provided("contract", type, packs, core="shophand.backend")
     return frozenset(it.capability for it in classes if issubclass(it, Capability) and it is not Capability)
+
+
+def _loaded(name: str, piece: Piece) -> list[str]:
+    """Imports one piece of a pack, and names its modules."""
+    tops = getattr(pack_named(name), piece)
+    try:
+        modules = [module for top in tops for module in (top, *modules_in(top))]
+        for module in modules:
+            import_module(module)
+    except Exception as error:
+        raise _unloadable(name, error) from error
+    return modules
 
 
 def _is_claimed(module: str, piece: Piece) -> bool:
@@ -136,5 +168,10 @@ def _is_claimed(module: str, piece: Piece) -> bool:
     return any(names.intersection(getattr(pack, piece)) for pack in installed().values())
 
 
-def _unloadable(name: str, error: ImportError) -> SetupError:
-    return SetupError(f"Pack {name} cannot be loaded: {error}. Repair it or uninstall it.")
+def _unloadable(name: str, error: Exception) -> SetupError:
+    return SetupError(f"Pack {name} cannot be loaded: {located(error)}. Repair it or uninstall it.")
+
+
+@cache
+def _warn_once(fault: str) -> None:
+    logging.getLogger(__name__).warning("%s Going on without it.", fault)

@@ -4,8 +4,13 @@ import re
 from pathlib import Path
 
 import psutil
+import requests
+
+from shophand_cli.data_dir import DataDir
+from shophand_cli.signing import Signer, actor_named
 
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CATALOG = """Handle,Title,Option1 Name,Option1 Value,Variant Price,Variant Inventory Tracker,Variant Inventory Qty
 gardening-gloves,Gardening Gloves,Colour,Green,9.99,shopify,30
 gardening-gloves,,,Yellow,15.99,shopify,30
@@ -16,6 +21,49 @@ watering-can,[bold]Watering Can[/nope],Title,Default Title,40.99,shopify,30
 def catalog_in(folder):
     (folder / "catalog.csv").write_text(CATALOG)
     return folder / "catalog.csv"
+
+
+def write_examples(page, folder):
+    """Writes each block of a page in the manual whose first line is a comment that names a file."""
+    named = r"```\w+\n(?:#|//|<!--) ([\w/]+\.\w+)(?: -->)?\n(.*?)```"
+    for name, source in re.findall(named, (ROOT / "docs" / page).read_text(), re.DOTALL):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(source)
+
+
+def write_extensions(folder):
+    """The shop of docs/extending.md. A skill's first line cannot be a comment."""
+    write_examples("extending.md", folder)
+    skill = folder / "shop/skills/boot-fitting/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text(
+        re.search(r"```markdown\n(---.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)[1]
+    )
+
+
+def database_of(settings):
+    """The variables that point a command at a test's database."""
+    return {
+        "SHOPHAND_MONGODB__URL": settings.mongodb.url.get_secret_value(),
+        "SHOPHAND_MONGODB__DATABASE": settings.mongodb.database,
+    }
+
+
+def token_of(data_dir, person):
+    """What `shophand token` prints, without the cost of a process."""
+    return Signer.of(DataDir(data_dir).running()).sign("demo", actor_named(person, None))
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+def post(url, token, body):
+    response = requests.post(url, json=body, headers=bearer(token))
+    assert response.ok, response.text
+    return (
+        response.json() if "json" in response.headers.get("content-type", "") and response.content else None
+    )
 
 
 class Dev:

@@ -1,22 +1,17 @@
 """The pack of docs/packs.md, as a distribution outside this tree."""
 
-import re
-from pathlib import Path
-
-MANUAL = (Path(__file__).parents[2] / "docs/packs.md").read_text()
+from tests.e2e.harness import database_of, write_examples
 
 
-def install_lockers(folder, settings=None):
-    """Returns the variables that install it, and that point a command at the test's database."""
-    (folder / "lockers").mkdir()
-    for name, source in re.findall(r"```\w+\n(?:#|//) (lockers/\S+)\n(.*?)```", MANUAL, re.S):
-        (folder / name).write_text(source)
-    info = folder / "lockers-1.dist-info"
+def register(folder, name):
+    info = folder / f"{name}-1.dist-info"
     info.mkdir()
-    (info / "METADATA").write_text("Name: lockers\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[shophand.packs]\nlockers = lockers\n")
-    env = {"PYTHONPATH": str(folder)}
-    if settings:
-        env["SHOPHAND_MONGODB__URL"] = settings.mongodb.url.get_secret_value()
-        env["SHOPHAND_MONGODB__DATABASE"] = settings.mongodb.database
-    return env
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[shophand.packs]\n{name} = {name}\n")
+
+
+def install_lockers(folder, settings):
+    """Returns the variables that install it, and that point a command at the test's database."""
+    write_examples("packs.md", folder)
+    register(folder, "lockers")
+    return {"PYTHONPATH": str(folder)} | database_of(settings)

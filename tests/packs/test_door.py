@@ -1,4 +1,4 @@
-import os
+import json
 import re
 import subprocess
 import sys
@@ -9,30 +9,49 @@ from shophand.errors import SetupError
 from shophand.settings import Settings
 from shophand_adapters.backends import routes
 from shophand_agent.profiles import build_profiles
-from tests.packs.lockers import install_lockers
+from tests.packs.lockers import install_lockers, register
 from tests.support.processes import User
 
 EVERY_SHOPS = {"load_skill", "suggest_replies", "search_memory", "forget_memory"}
 
 
-def python(script, **env):
-    return subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | env, capture_output=True, text=True
-    )
+MANIFEST = "from shophand.packs import Pack\nPACK = Pack({}=['{}'])"
+BROKEN = {
+    "torn": ("PACK = (", "SyntaxError"),
+    "lawless": (MANIFEST.format("contract", "no_such_library"), "ModuleNotFoundError"),
+    "unguarded": (MANIFEST.format("layers", "faulty"), r"ZeroDivisionError.*faulty\.py, line 1"),
+}
 
 
-def test_a_package_outside_the_tree_plugs_in_with_no_edit(tmp_path, settings):
+def install_broken(folder):
+    (folder / "faulty.py").write_text("1 / 0")
+    for name, (source, _) in BROKEN.items():
+        (folder / f"{name}.py").write_text(source)
+        register(folder, name)
+
+
+def python(script):
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+
+def test_an_outside_pack_plugs_in_with_no_edit_and_broken_ones_that_no_shop_lists_stop_nothing(
+    tmp_path, settings
+):
     env = install_lockers(tmp_path, settings) | {"SHOPHAND_SHOPS__DEMO__PACKS": '["lockers"]'}
+    install_broken(tmp_path)
     with User(tmp_path / "home", env=env) as user:
-        events = user.events("ask", "any lockers?")
-    assert {"kind": "lockers", "free": 3} in [event.get("content", {}).get("card") for event in events]
+        answer = user.run("ask", "any lockers?", "--json")
+    cards = [json.loads(line).get("content", {}).get("card") for line in answer.stdout.splitlines()]
+    assert {"kind": "lockers", "free": 3} in cards
+    assert [answer.stderr.count(f"Pack {name} cannot be loaded") for name in BROKEN] == [1, 1, 1]
 
 
-def test_a_pack_that_cannot_be_imported_is_named(tmp_path):
-    env = install_lockers(tmp_path)
-    (tmp_path / "lockers/contract.py").write_text("import no_such_library")
-    ran = python("from shophand.changes.kind import all_kinds; all_kinds()", **env)
-    assert "SetupError: Pack lockers cannot be loaded: No module named 'no_such_library'" in ran.stderr
+def test_a_broken_pack_that_a_shop_lists_stops_the_start_and_is_named(tmp_path):
+    install_broken(tmp_path)
+    with User(tmp_path / "home", env={"PYTHONPATH": str(tmp_path)}) as user:
+        for name, (_, fault) in BROKEN.items():
+            said = user.run("dev", "--port", 0, "--pack", name, status=1).stderr
+            assert re.fullmatch(f"Error: Pack {name} cannot be loaded: {fault}.*\n", said)
 
 
 def test_the_ledger_loads_the_contracts_and_nothing_else_of_a_pack():

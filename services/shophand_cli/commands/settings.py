@@ -14,6 +14,7 @@ def command(
     ] = None,
 ) -> None:
     """Check the settings, and list each one with its value. Secrets are hidden."""
+    from shophand.packs import require
     from shophand.settings import load_settings
     from shophand_cli import settings_reference as reference
     from shophand_cli.terminal import json_line, say
@@ -21,7 +22,9 @@ def command(
     if update:
         update.write_text(reference.updated(update.read_text(encoding="utf-8")), encoding="utf-8")
         return
-    for key, value in reference.values(load_settings()):
+    settings = load_settings()
+    require(settings)
+    for key, value in reference.values(settings):
         if as_json:
             json_line({"key": key, "value": value})
         else:
