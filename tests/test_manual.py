@@ -1,24 +1,14 @@
-"""The manual's links, commands and examples are real."""
+"""The manual's links and examples are real. Its commands run in e2e/test_commands_in_the_manual.py."""
 
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 
-from shophand_agent.service import built_in_toolkits
-from shophand_agent.skills import read_skill
-from shophand_evals.standin import Call, Reply
-from tests.agent.stall import ref, search, stock
-from tests.support.agent import open_shop
+from shophand.errors import SetupError
+from shophand.settings import Settings
+from shophand_agent.profiles import build_profiles
+from tests.e2e.harness import PAGES, ROOT, database_of, write_extensions
 from tests.support.processes import User
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
 def anchors(page):
@@ -38,30 +28,25 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
 
 
-def test_the_readmes_terminal_commands_work(settings, tmp_path):
-    mongodb = settings.mongodb
-    env = {
-        "SHOPHAND_MONGODB__URL": mongodb.url.get_secret_value(),
-        "SHOPHAND_MONGODB__DATABASE": mongodb.database,
-    }
-    (tmp_path / "products.csv").write_text("name,price\nKettle,25\n")
-    with User(tmp_path, env=env) as user:
-        lines = blocks("README.md", "sh")[1].replace("\\$", "$").splitlines()
-        tents, digest, imported = (user.run(*shlex.split(line)[1:]).stdout for line in lines)
-    assert "Tent" in tents
-    assert "stock" in digest.lower()
-    assert "1 product" in imported
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`((?:\w+/)+[\w.]*)`", (ROOT / "docs/architecture.md").read_text())
+    roots = [ROOT, ROOT / "shared", ROOT / "services"]
+    assert named
+    assert [path for path in named if not any((root / path).exists() for root in roots)] == []
 
 
-async def test_the_example_tool_and_skill_work(settings, model, tmp_path):
-    example = {}
-    exec(blocks("docs/extending.md", "python")[0], example)
-    (tmp_path / "SKILL.md").write_text(blocks("docs/extending.md", "markdown")[0])
-    assert read_skill(tmp_path / "SKILL.md").predicted_by("What size am I?", "home")
-    async with open_shop(
-        settings, model, listings=stock(), toolkits=[*built_in_toolkits(), example["CARE"]]
-    ) as shop:
-        await shop.ask(
-            "x", search(), lambda p: Reply(Call("get_care_label", {"product": ref(p, "hose")})), "Rinse."
-        )
-    assert shop.result("get_care_label").data == {"care": "not given"}
+def test_the_additions_of_a_shop_pass_their_own_eval_case(settings, tmp_path):
+    write_extensions(tmp_path)
+    with User(tmp_path, env=database_of(settings)) as user:
+        [run] = user.events("eval", "run", "shop/cases.yaml")
+    assert run["summary"]["counts"] == {"passed": 1}
+
+
+@pytest.mark.parametrize(
+    ("source", "said"), [("x = nope", r"tools\.py, line 1"), ("x = 1", "declares no tool")]
+)
+def test_a_bad_tools_file_is_named_with_its_fault(tmp_path, source, said):
+    (tmp_path / "tools.py").write_text(source)
+    settings = Settings().changed(shops={"demo": {"tools": tmp_path / "tools.py"}})
+    with pytest.raises(SetupError, match=said):
+        build_profiles(settings, {})

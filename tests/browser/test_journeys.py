@@ -1,6 +1,8 @@
 """Journeys that each need a Shophand of their own."""
 
 import csv
+import re
+import tomllib
 
 import pytest
 from playwright.async_api import expect
@@ -11,8 +13,9 @@ from shophand_adapters.builtin.listings import Listing, ListingVariant, load_cat
 from shophand_cli import wiring
 from shophand_cli.groundwork import Catalog
 from shophand_cli.stack import embedded
-from shophand_evals.standin import Reply, Scripted, StandIn, Wait
+from shophand_evals.standin import Call, Reply, Scripted, StandIn, Wait
 from tests.browser.harness import HOSTILE, PHONE, gates, host_page, running_shop
+from tests.e2e.harness import write_extensions
 from tests.support.servers import runtime_for
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -117,3 +120,24 @@ async def test_an_imported_catalog_is_sold_markup_stays_text_and_the_cap_stops_a
         await bob.ask("mugs")
         await expect(bob.card("products")).to_contain_text("onerror")
         await expect(bob.page.locator("img[onerror], a[href^=javascript]")).to_have_count(0)
+
+
+async def test_a_shops_own_prompt_skill_tool_and_card_reach_the_model_and_the_page(
+    settings, arrive, tmp_path, monkeypatch
+):
+    def show_label(prompt):
+        return Reply(Call("present_label", {"product": prompt.refs("p")[0], "final": True}))
+
+    write_extensions(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    own = tomllib.loads((tmp_path / "shophand.toml").read_text())
+    async with running_shop(settings.changed(**own)) as shop:
+        shop.script(Reply(Call("search_products", {"query": "hiking boots"})), show_label)
+        ann = await arrive()
+        await ann.open_chat(shop.url)
+        await ann.ask("What size of boots do I need?")
+        await expect(ann.card("label")).to_contain_text(re.compile("The label of .*Boots"))
+        await ann.page.goto("about:blank")
+    sent = str(shop.model.prompts[0].body)
+    assert "Be brief and warm" in sent
+    assert "the longer foot" in sent

@@ -109,7 +109,9 @@ def _page(context: Wired, app: str, title: str, *more_scripts: str) -> Response:
 
 
 def _pack_scripts(context: Wired) -> tuple[Path, ...]:
-    return tuple(filter(None, (pack_named(name).browser for name in in_use(context.runtime.settings))))
+    settings = context.runtime.settings
+    scripts = [pack_named(name).browser for name in in_use(settings)]
+    return tuple(dict.fromkeys(filter(None, [*scripts, *(shop.cards for shop in settings.shops.values())])))
 
 
 @cache

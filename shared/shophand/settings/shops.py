@@ -74,5 +74,9 @@ class ShopSettings(Section):
     """A Markdown file added to the system prompt: the shop's voice and legal rules."""
     skills: DirectoryPath | None = None
     """A folder of the shop's own skills. One with the name of a built-in skill replaces it."""
+    tools: FilePath | None = None
+    """A Python file of the shop's own tools. It is trusted code, and runs in the agent."""
+    cards: FilePath | None = None
+    """A script that draws the cards of those tools in the widget and the console."""
     cart: CartLimits = CartLimits()
     handoff: HandoffSettings = HandoffSettings()
