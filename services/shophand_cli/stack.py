@@ -54,10 +54,12 @@ async def embedded(
         names = wiring.services()
         settings = with_mongodb(stack, folder.with_secrets(settings), folder, lambda: wiring.load(names))
         from shophand.runtime import open_runtime
+        from shophand_cli.replays import take_replays
 
         model = await choose_model(stack, settings)
         runtime = await stack.enter_async_context(open_runtime(model.settings, "embedded", kafka=False))
         await stock(runtime.store, settings, catalog)
+        take_replays(runtime, folder)
         gateway = await wiring.start(runtime, names, dev_model=model.name)
         assert gateway
         port = urlsplit(gateway.url).port

@@ -7,11 +7,24 @@ import stat
 
 import psutil
 import pytest
+import requests
 
+from shophand.clock import new_id
 from shophand.errors import SetupError
 from shophand_cli.data_dir import DataDir
 from shophand_cli.local.programs import program
-from tests.e2e.harness import ROOT, Dev, cards, cart_lines, catalog_in
+from tests.e2e.harness import (
+    ROOT,
+    Dev,
+    bearer,
+    cards,
+    cart_lines,
+    catalog_in,
+    database_of,
+    post,
+    read_until,
+    token_of,
+)
 from tests.support.processes import User, alive, get, until
 from tests.support.servers import unavailable
 
@@ -43,7 +56,8 @@ class TestWhileItRuns:
     @pytest.fixture(scope="class")
     @classmethod
     def dev(cls, owner):
-        dev = Dev(owner, "--data-dir", "data", "--catalog", catalog_in(owner.folder), "--currency", "USD")
+        catalog = ["--catalog", catalog_in(owner.folder), "--currency", "USD"]
+        dev = Dev(owner, "--data-dir", "data", "--staffed", *catalog)
         yield dev
         dev.process.terminate()
         dev.process.wait()
@@ -74,6 +88,21 @@ class TestWhileItRuns:
         assert "[bold]Watering Can[/nope]" in chat.stdout
         assert re.search(r"Total +\$40.99", chat.stdout)
         assert "the limit is 8,000" in chat.stderr
+
+    def test_chat_shows_a_reply_from_staff_once_and_not_what_came_before_it_joined(self, dev, owner):
+        def act(action, **body):
+            post(f"{dev.url}/v1/handoffs/help/{action}", staff, {"id": new_id(), **body})
+
+        staff = token_of(owner.folder / "data", "staff:bo")
+        owner.run("ask", "watering can", "--url", dev.url, "--conversation", "help")
+        chat = owner.start("chat", "--url", dev.url, "--conversation", "help")
+        print("talk to a person", file=chat.stdin, flush=True)
+        until(lambda: "help" in requests.get(f"{dev.url}/v1/handoffs", headers=bearer(staff)).text)
+        act("take-over")
+        for words in ("Bo here.", "Still \x1b[2Jhere."):
+            act("reply", text=words)
+        shown = read_until(chat.stdout, "Still") + chat.communicate()[0]
+        assert re.findall(r"Bo here|Still|Watering|\x1b", shown) == ["Bo here", "Still"]
 
     def test_its_token_opens_the_gateway_and_a_forged_one_does_not(self, dev, elsewhere):
         token = elsewhere.run("token", "--url", dev.url, "--as", "staff:bo").stdout.strip()
@@ -134,11 +163,7 @@ async def test_an_embedded_ask_waits_for_the_command_that_has_the_folder(owner):
 def test_a_real_shopify_export_is_sold_at_its_own_prices(elsewhere, settings):
     if not PACKT.exists():
         pytest.skip("the catalog is not beside this checkout")
-    database = {
-        "SHOPHAND_MONGODB__URL": settings.mongodb.url.get_secret_value(),
-        "SHOPHAND_MONGODB__DATABASE": settings.mongodb.database,
-    }
-    dev = Dev(elsewhere, "--catalog", PACKT, "--currency", "USD", env=database)
+    dev = Dev(elsewhere, "--catalog", PACKT, "--currency", "USD", env=database_of(settings))
     gloves = cards(elsewhere.events("ask", "gardening gloves", "--url", dev.url), "products")[-1]["products"][
         0
     ]

@@ -1,3 +1,5 @@
+from collections.abc import AsyncIterator
+
 from shophand_cli import options
 from shophand_cli.lifetime import run
 
@@ -24,30 +26,31 @@ def command(
 
     check(None, conversation, locale)
 
+    async def converse(talk: Conversation, lines: AsyncIterator[str]) -> bool:
+        """Returns whether the person asked for a new conversation."""
+        note(f"Conversation: {talk.id}")
+        with talk.followed():
+            async for line in lines:
+                if (text := line.strip()) in ("/new", "/quit"):
+                    return text == "/new"
+                try:
+                    if text:
+                        await talk.send(text)
+                except (Refusal, Outage) as error:
+                    note(f"Error: {error}", "red")
+        return False
+
     async def main() -> None:
         async with open_gateway(
             url, data_dir, person=person, permissions=permission, shop=shop, token=token, lasting=True
         ) as client:
             me = await client.call("GET", "/v1/me")
-            talk = Conversation(client, conversation or new_id(), locale, as_json)
             note(f"{me['shop_name']}, as {me['person']}", "bold")
             if client.model:
                 note(f"Model: {client.model}")
             note("Ctrl-C cancels an answer, /new starts another conversation, and Ctrl-D leaves.")
-            note(f"Conversation: {talk.id}")
-            async for line in typed_lines():
-                match line.strip():
-                    case "":
-                        continue
-                    case "/quit":
-                        return
-                    case "/new":
-                        talk.id = new_id()
-                        note(f"Conversation: {talk.id}")
-                    case text:
-                        try:
-                            await talk.send(text)
-                        except (Refusal, Outage) as error:
-                            note(f"Error: {error}", "red")
+            lines, id = typed_lines(), conversation or new_id()
+            while await converse(Conversation(client, id, locale, as_json), lines):
+                id = new_id()
 
     run(main())

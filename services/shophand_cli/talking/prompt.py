@@ -5,11 +5,19 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager
 
 
 def typed_lines() -> AsyncIterator[str]:
     """Until Ctrl-D, Ctrl-C on an empty line, or the end of the input."""
     return _edited() if sys.stdin.isatty() else _piped()
+
+
+def above_prompt() -> AbstractAsyncContextManager[None]:
+    """What is printed within the block goes above the line that is being typed."""
+    from prompt_toolkit.application import in_terminal
+
+    return in_terminal()
 
 
 async def _edited() -> AsyncIterator[str]:
