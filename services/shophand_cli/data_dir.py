@@ -120,7 +120,9 @@ class DataDir:
                 self.path.chmod(0o700)
                 (self.path / ".gitignore").write_text("*\n")
         except OSError as error:
-            raise SetupError(f"Cannot use {self.path} as the data folder: {error.strerror}.") from None
+            raise SetupError(
+                f"Cannot use {self.path} as the data folder: {error.strerror}. Choose another with --data-dir."
+            ) from None
         if self.path.stat().st_mode & stat.S_IWOTH or not os.access(self.path, os.W_OK):
             raise SetupError(f"The data folder {self.path} must be writable by you and not by everyone.")
 

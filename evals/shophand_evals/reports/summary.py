@@ -73,7 +73,7 @@ def in_words(summary: Summary) -> dict[str, str]:
 
 def tally(summary: Summary) -> str:
     counts = ", ".join(f"{count} {status}" for status, count in sorted(summary.counts.items()))
-    return f"{summary.cases} cases. Trials: {counts or 'none'}."
+    return f"Cases: {summary.cases}. Trials: {counts or 'none'}."
 
 
 def by_group(cases: Sequence[CaseResult]) -> dict[str, Summary]:

@@ -3,8 +3,9 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args, get_origin
 
 from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import (
@@ -90,13 +91,17 @@ def load_settings() -> Settings:
     try:
         return _Sources()
     except ValidationError as error:
-        raise SetupError(f"Bad setting: {explain(error)}") from None
+        raise _bad(error) from None
     except SettingsError as error:
         raise SetupError(f"Bad setting: {error}. Write a list or a table as JSON.") from None
 
 
+def _file() -> Path:
+    return Path(os.environ.get(CONFIG_VARIABLE, "shophand.toml"))
+
+
 def _read_file() -> dict[str, Any]:
-    path = Path(os.environ.get(CONFIG_VARIABLE, "shophand.toml"))
+    path = _file()
     if CONFIG_VARIABLE not in os.environ and not path.exists():
         return {}
     try:
@@ -109,7 +114,22 @@ def _validated(values: Mapping[str, Any]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        raise SetupError(f"Bad setting: {explain(error)}") from None
+        raise _bad(error) from None
+
+
+def _bad(error: ValidationError) -> SetupError:
+    advice = f"Correct it in {_file()} or in its {PREFIX} variable."
+    if (fault := error.errors()[0])["type"] == "extra_forbidden":
+        advice = f"{_keys_beside(*map(str, fault['loc']))} {advice}"
+    return SetupError(f"Bad setting: {explain(error)}. {advice}")
+
+
+def _keys_beside(*path: str) -> str:
+    table: Any = Settings
+    for step in path[:-1]:
+        table = get_args(table)[-1] if get_origin(table) is dict else table.model_fields[step].annotation
+    close = get_close_matches(path[-1], table.model_fields, n=1)
+    return f"Did you mean {close[0]}?" if close else f"The keys there are {', '.join(table.model_fields)}."
 
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
