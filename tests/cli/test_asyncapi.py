@@ -11,6 +11,7 @@ from shophand.asyncapi import card_kinds, document
 from shophand.events.topics import all_topics
 from shophand.settings import Settings
 from shophand_cli.main import app
+from tests.support.node import npm_install
 
 PAGE = (Path(__file__).parents[2] / "docs" / "events.md").read_text()
 EXAMPLES = [json.loads(block) for block in re.findall(r"```json\n(.*?)```", PAGE, re.S)]
@@ -26,6 +27,15 @@ def test_every_topic_is_a_channel_under_the_prefix_with_all_its_events():
     channels = document(Settings().changed(kafka={"prefix": "acme."}))["channels"].values()
     listed = {channel["address"]: len(channel["messages"]) for channel in channels}
     assert listed == {f"acme.{topic.name}": len(topic.events) for topic in all_topics()}
+
+
+def test_the_document_fits_asyncapis_own_schema():
+    folder = Path(__file__).with_name("asyncapi")
+    npm_install(folder)
+    schema = json.loads((folder / "node_modules/@asyncapi/specs/schemas/3.0.0-without-$id.json").read_text())
+    official = Draft7Validator(schema)
+    assert [error.json_path for error in official.iter_errors(DOCUMENT)] == []
+    assert not official.is_valid(DOCUMENT | {"operations": {"read": {"action": "consume"}}})
 
 
 def test_every_reference_resolves_and_every_schema_is_draft_7():
@@ -56,7 +66,7 @@ def test_a_known_card_is_checked_against_its_schema_and_an_unknown_one_passes():
 def test_the_topics_in_the_docs_are_kept_for_as_long_as_they_say():
     rows = re.findall(r"^\| `([a-z.{}-]+)` \| ([a-z ]+) \| (\d+) (day|hour)", PAGE, re.M)
     topics = {topic.name: topic for topic in all_topics()}
-    assert len(rows) >= 8
+    assert {name for name, *_ in rows} == topics.keys()
     for name, key, count, unit in rows:
         seconds = int(count) * {"day": 86400, "hour": 3600}[unit]
         assert (topics[name].keyed_by, topics[name].retention.total_seconds()) == (key, seconds)

@@ -1,11 +1,17 @@
 """`shophand dev --kafka`, with its own broker and database."""
 
+import json
 import re
 import sys
 
 import pytest
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from jsonschema import Draft7Validator
 
-from tests.e2e.harness import ROOT, Dev, cart_lines, catalog_in
+from shophand.asyncapi import document
+from shophand.clock import new_id
+from shophand.settings import Settings
+from tests.e2e.harness import ROOT, Dev, cart_lines, catalog_in, post, token_of
 from tests.support.processes import User, alive
 
 EXAMPLE = ROOT / "docs" / "examples" / "kafka_turn.py"
@@ -49,6 +55,41 @@ def test_a_plain_aiokafka_script_sends_a_turn_and_reads_the_answer(dev, owner):
         answer = outsider.run(re.search(r"Kafka: (\S+)", dev.greeting)[1], "gardening gloves")
     assert "- Gardening Gloves: 9.99 USD" in answer.stdout
     assert "Searching" in answer.stderr
+
+
+async def test_a_plain_client_reads_every_topic_and_each_record_is_as_asyncapi_says(dev, owner):
+    def say(token, text, conversation):
+        body = {"threadId": conversation, "runId": new_id(), "messages": [{"role": "user", "content": text}]}
+        post(f"{dev.url}/v1/turns", token, body)
+        return body["runId"]
+
+    servers = re.search(r"Kafka: (\S+)", dev.greeting)[1]
+    shopper, staff = (token_of(owner.folder / ".shophand", it) for it in ("shopper:demo", "staff:bo"))
+    say(staff, "cut the price of the gardening gloves by 5%", "s")
+    [change] = owner.events("changes", "list")
+    owner.run("changes", "approve", change["id"])
+    post(f"{dev.url}/v1/conversations/m/turns/{say(shopper, 'gloves', 'm')}/cancel", shopper, {})
+    owner.run("memory", "opt-out", "--as", "shopper:demo")
+    owner.run("memory", "erase", "--as", "shopper:demo", "--yes", "--wait", 60)
+    async with AIOKafkaProducer(bootstrap_servers=servers) as producer:
+        await producer.send_and_wait("shophand.conversation.turns", b"not JSON", key=b"c")
+
+    described = document(Settings())
+    channels = {it["address"].format(adapter="builtin"): it for it in described["channels"].values()}
+    unheard = set(channels)
+    async with AIOKafkaConsumer(
+        *channels, bootstrap_servers=servers, auto_offset_reset="earliest"
+    ) as consumer:
+        while unheard:
+            batches = await consumer.getmany(timeout_ms=60_000)
+            assert batches, unheard
+            for record in (it for batch in batches.values() for it in batch if it.value != b"not JSON"):
+                event = json.loads(record.value)
+                assert event["type"] in channels[record.topic]["messages"]
+                assert dict(record.headers)["ce_id"].decode() == event["id"]
+                payload = described["components"]["messages"][event["type"]]["payload"]
+                Draft7Validator(described | payload).validate(event)
+                unheard.discard(record.topic)
 
 
 def test_when_a_service_dies_dev_names_it_and_stops_the_rest(dev):

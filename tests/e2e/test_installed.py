@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from shophand_evals.standin import ByRound, Call, Reply
-from tests.e2e.harness import ROOT
+from tests.e2e.harness import ROOT, database_of
 from tests.support.processes import User, stand_in
 
 pytestmark = pytest.mark.timeout(400)
@@ -39,9 +39,7 @@ def test_ask_works_with_the_demo_shop_and_the_skills(venv, package, tmp_path, se
     uv("pip", "install", "--python", venv, "--reinstall-package", "shophand", *pinned, package)
     calls = [Call("load_skill", {"name": "gifts"}), Call("search_products", {"query": "jacket"})]
     with stand_in(ByRound(Reply(*calls), "Here you are.")) as model:
-        env = {
-            "SHOPHAND_MONGODB__URL": settings.mongodb.url.get_secret_value(),
-            "SHOPHAND_MONGODB__DATABASE": settings.mongodb.database,
+        env = database_of(settings) | {
             "SHOPHAND_MEMORY__ENABLED": "false",
             "PYTHONDONTWRITEBYTECODE": "",
             "ANTHROPIC_BASE_URL": model.url,
