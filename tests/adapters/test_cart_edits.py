@@ -61,7 +61,9 @@ async def test_a_key_belongs_to_one_conversation_one_person_and_one_edit(setting
         assert await shop.held() == {"mug": 2}
 
 
-async def test_the_cap_holds_when_two_processes_add_at_once(settings):
+async def test_the_cap_holds_when_two_processes_add_at_once(settings, monkeypatch):
+    turned_back, look = asyncio.Event(), Journal._earlier_try
+    monkeypatch.setattr(Journal, "_earlier_try", lambda *call: turned_back.set() or look(*call))
     settings = capped(settings, max_quantity=5)
     async with serving(settings, *GOODS) as one, serving(settings) as two:
         pause = Pause(one.backend["cart"], "set_line", after=False)
@@ -69,6 +71,7 @@ async def test_the_cap_holds_when_two_processes_add_at_once(settings):
         await pause.reached.wait()
         others = [shop.edit("mug", 1, conversation=f"c{n}") for n, shop in enumerate([one, two] * 4, start=2)]
         racing = asyncio.gather(first, *others, return_exceptions=True)
+        await turned_back.wait()  # The other process has met the first edit, between its read and its write.
         pause.release.set()
         answers = await racing
         assert [a.code for a in answers if isinstance(a, Refusal)] == ["cart_limit"] * 5

@@ -1,7 +1,9 @@
 """Whether the adapters' process keeps anything for each request: `python -m tests.bench.adapter_memory [ROUNDS]`.
 
 Needs SHOPHAND_MONGODB__URL and SHOPHAND_KAFKA__SERVERS. The service runs in a child process, on the demo
-shop. Every shopper, conversation and search is new, as that is what would fill a structure with no bound.
+shop. Every shopper and conversation is new, as that is what would fill a structure with no bound. Each round
+repeats the same searches, so the bounded caches of words are full after the first. With PYTHONTRACEMALLOC=1
+it also lists the lines that hold the most.
 """
 
 import asyncio
@@ -36,34 +38,27 @@ async def serve(settings, orders):
         await shophand_adapters.service.start(runtime)
         await runtime.start()
         orders.send("ready")
-        tracemalloc.start()
-        snapshots = []
+        process = psutil.Process()
         while await asyncio.to_thread(orders.recv):
             gc.collect()
-            resident = psutil.Process().memory_info().rss - tracemalloc.get_tracemalloc_memory()
-            own = [tracemalloc.Filter(False, tracemalloc.__file__)]
-            lines = tracemalloc.take_snapshot().filter_traces(own).statistics("lineno")
-            snapshots.append({str(it.traceback): it.size for it in lines})
-            heap = sum(size for at, size in snapshots[-1].items() if __file__ not in at)
-            orders.send(f"Python's heap {heap / 1024:,.0f} KB, resident {resident / 2**20:.1f} MB")
-            snapshots[1:-1] = []
-        grown = {at: size - snapshots[0].get(at, 0) for at, size in snapshots[-1].items()}
-        for at in sorted(grown, key=grown.get, reverse=True)[:8]:
-            print(f"{grown[at] / 1024:+,.0f} KB since the first round: {at}")
+            resident, blocks = process.memory_info().rss / 2**20, sys.getallocatedblocks()
+            orders.send(f"{resident:.1f} MB resident, {blocks:,} blocks, {process.num_threads()} threads")
+        if tracemalloc.is_tracing():
+            print(*tracemalloc.take_snapshot().statistics("lineno")[:15], sep="\n")
 
 
 def child(settings, orders):
     asyncio.run(serve(settings, orders))
 
 
-async def visit(client):
+async def visit(client, number):
     conversation = new_id()
 
     def call(method, request):
         who = Caller(shop="demo", actor=Actor(id=conversation, guest=True), idempotency_key=new_id())
         return client.call(method, who, request, conversation=conversation, timeout=60)
 
-    [product, *_] = (await call(Catalog.search, SearchQuery(query=f"tent {conversation[-8:]}"))).products
+    [product, *_] = (await call(Catalog.search, SearchQuery(query=f"tent x{number}"))).products
     await call(Carts.get, Nothing())
     edit = EditCart(product_id=product.id, variant_id=product.variants[0].id, mode="add", quantity=1)
     with suppress(Refusal):
@@ -77,13 +72,13 @@ async def drive(settings, orders, rounds):
         await runtime.start()
         await asyncio.to_thread(orders.recv)
         for number in range(1, rounds + 1):
-            for _ in range(SHOPPERS // AT_ONCE):
-                await asyncio.gather(*(visit(client) for _ in range(AT_ONCE)))
+            for first in range(0, SHOPPERS, AT_ONCE):
+                await asyncio.gather(*(visit(client, first + n) for n in range(AT_ONCE)))
             orders.send(True)
             print(f"{number * SHOPPERS * 3:,} requests: {await asyncio.to_thread(orders.recv)}", flush=True)
 
 
-def main(rounds="6"):
+def main(rounds="30"):
     name = f"bench_{new_id()}"
     settings = load_settings().changed(
         mongodb={"database": name}, kafka={"prefix": f"{name}.", "partitions": 1}
