@@ -226,7 +226,8 @@ async def test_a_listing_edit_reaches_search_and_the_legal_notice_is_protected(o
         await office.stage("stage_listing_change", edits=[{"items": items, "fields": fields}])
     )
     assert len((await office.use("search_products", ANN, query="furnace wood"))["products"]) == 1
-    assert (await office.listing("oven")).category is None
+    oven = await office.listing("oven")
+    assert (oven.category, oven.imported["category"]) == (None, "Garden > Patio")
     for name, code in (("legal", "limit_protected_fields"), ("seller", "bad_arguments")):
         told = await office.use("stage_listing_change", edits=[{"items": items, "fields": {name: "x"}}])
         assert told["refused"] == code

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 
@@ -11,8 +11,9 @@ from pymongo.errors import BulkWriteError, DuplicateKeyError
 from shophand.clock import new_id, now
 from shophand.errors import Refusal
 from shophand.store import Document, Store, Table
+from shophand_adapters.builtin.carrying import Spared, carry_over, leftovers
 from shophand_adapters.builtin.indexing import to_document
-from shophand_adapters.builtin.products import MAX_VARIANTS, Listing, ListingVariant, stable_id
+from shophand_adapters.builtin.products import Listing, ListingVariant, stable_id
 from shophand_adapters.builtin.shelf import CATALOGS, PRODUCTS, Facets, Shelf, open_shelf, require_currency
 
 __all__ = ["Listing", "ListingVariant", "Loaded", "load_catalog"]
@@ -49,13 +50,13 @@ async def load_catalog(
     listings: Iterable[Listing],
     *,
     demo: bool = False,
-    spared: Callable[[Shelf], AsyncIterator[list[Listing]]] | None = None,
+    spared: Spared | None = None,
 ) -> Loaded:
     """Make `listings` the shop's whole catalog. Products that are not among them are removed.
 
     A product keeps its ids for as long as it keeps its handle and options. `listings` is read lazily, on the
     calling thread. Shoppers see the old catalog until one last write, so an error or a crash changes nothing.
-    `spared` is asked, once `listings` has ended, for variants of the old catalog to keep unless they came again.
+    With `spared`, which is asked once `listings` has ended, the old catalog hands on those variants and its edits.
     A `demo` catalog never replaces another, nor disturbs a running import.
 
     Raises what `listings` raises, or `Refusal`: `empty_catalog`, `duplicate_product`, `mixed_currencies`, or
@@ -75,11 +76,11 @@ async def load_catalog(
         except DuplicateKeyError:
             raise Refusal("superseded", "Another import of this shop took the place of this one.") from None
 
-    async def to_keep() -> AsyncIterator[list[Listing]]:
+    async def to_keep() -> AsyncIterator[Listing]:
         real = {"_id": shop, "demo": False, "currency": loaded.currency}
         if spared and await store.of(CATALOGS, shop).count(real):
-            async for batch in spared(await open_shelf(store, shop)):
-                yield batch
+            async for listing in leftovers(await open_shelf(store, shop), spared):
+                yield listing
 
     batches = _batches(shop, listings, loaded)
     first, second = next(batches, []), next(batches, [])
@@ -100,8 +101,7 @@ async def load_catalog(
     try:
         await _fill(store, table, shop, chain([first, second], batches))
         unpublished = Shelf(store, shop, table, edition, loaded.currency, demo, loaded.facets)
-        async for batch in to_keep():
-            loaded.kept += await _keep(unpublished, batch)
+        loaded.kept = await carry_over(to_keep(), unpublished)
         await asyncio.gather(*(store.prepare(Table(table.name, [index])) for index in table.indexes))
     except Exception:
         await store.command("drop", table.name)
@@ -159,22 +159,6 @@ async def _fill(store: Store, table: Table, shop: str, batches: Iterator[list[Do
             batch = next(batches, None)
         finally:
             await writing
-
-
-async def _keep(shelf: Shelf, old: list[Listing]) -> int:
-    """Add the variants that the shelf lacks, and return how many those were."""
-    current, changed, kept = await shelf.get(listing.id for listing in old), [], 0
-    for earlier in old:
-        listing = current.get(earlier.id) or earlier.model_copy(update={"variants": []})
-        ids = {variant.id for variant in listing.variants}
-        if lacking := [v for v in earlier.variants if v.id not in ids][: MAX_VARIANTS - len(ids)]:
-            listing.variants += lacking
-            kept += len(lacking)
-            shelf.facets.note(listing)
-            changed.append(to_document(shelf.shop, listing))
-    await shelf.products.delete({"_id": {"$in": [document["_id"] for document in changed]}})
-    await shelf.products.insert(*changed)
-    return kept
 
 
 async def _insert(store: Store, table: Table, shop: str, batch: list[Document]) -> None:

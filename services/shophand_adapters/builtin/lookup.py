@@ -27,7 +27,7 @@ COUNTED = 4000
 """A token's listings are counted up to here."""
 FEW = 1500
 """So few listings are quicker to sort than to find in an index that has the right order."""
-SAMPLED = 5
+SAMPLED = 2
 """Listings that are read for each one wanted, to see how often a common token meets the others."""
 KEYS_A_LISTING = 6
 """Reading one listing costs about as much as reading this many index entries."""
@@ -133,8 +133,7 @@ class Lookup:
             # At the sample's rate, tokens that seldom meet would have most listings of the lead read.
             to_read = SAMPLED * limit * limit / len(found) if found else math.inf
             if (ids := await self._shared([t for t in tokens if t != OFFERED], low, to_read)) is None:
-                more = await read(hint, entered, {"$skip": SAMPLED * limit})
-                found = in_order(found + more, order)[:limit]
+                found = await read(hint, entered)
             else:
                 keys = [document_key(self._shelf.shop, id_) for id_ in ids]
                 found = await read("_id_", entered | {"_id": {"$in": keys}}) if keys else []

@@ -11,6 +11,7 @@ from shophand.money import Money
 
 MAX_VARIANTS = 2048
 MAX_DESCRIPTION = 100_000
+_ATTRIBUTE = "attributes."
 
 Status = Literal["active", "draft", "archived"]
 
@@ -113,6 +114,8 @@ class Listing(BaseModel):
     url: Link = None
     legal: str | None = None
     reviews: list[Review] = Field(default_factory=list)
+    imported: dict[str, str | None] = Field(default_factory=dict)
+    """For each field that staff have edited, what the catalog file had."""
     variants: list[ListingVariant] = Field(default_factory=list, max_length=MAX_VARIANTS)
 
     @model_validator(mode="after")
@@ -146,6 +149,23 @@ class Listing(BaseModel):
     def rating(self) -> float | None:
         stars = [review.rating for review in self.reviews]
         return round(sum(stars) / len(stars), 1) if stars else None
+
+    def value(self, field: str) -> str | None:
+        """Of a field that staff can edit, such as `brand` or `attributes.Weight`."""
+        if field.startswith(_ATTRIBUTE):
+            return self.attributes.get(field.removeprefix(_ATTRIBUTE)) or None
+        return getattr(self, field) or None
+
+    def override(self, field: str, value: str | None) -> None:
+        """Edit a field, so that the edit outlasts every import in which the field is what it was."""
+        if self.imported.setdefault(field, self.value(field)) == (value or None):
+            del self.imported[field]
+        if not field.startswith(_ATTRIBUTE):
+            setattr(self, field, value or ("" if field == "description" else None))
+        elif value:
+            self.attributes[field.removeprefix(_ATTRIBUTE)] = value
+        else:
+            self.attributes.pop(field.removeprefix(_ATTRIBUTE), None)
 
     def offer(self, variant_id: str) -> ListingVariant | None:
         return next((variant for variant in self.offered if variant.id == variant_id), None)

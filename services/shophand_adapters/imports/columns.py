@@ -72,7 +72,6 @@ class Header:
     def __init__(self, format: Format, cells: Sequence[str], currency: str) -> None:
         self.format = format
         self.cells = cells
-        self._currency = ""
         self._rivals: dict[str, list[tuple[int, int, str]]] = {}
         for index, heading in enumerate(cells):
             if heading and (found := format.field_of(heading)):

@@ -72,6 +72,8 @@ class Reading:
     prices: Prices
     now: datetime
     """In the zone of the dates that name none."""
+    day_first: bool | None
+    """Whether the file writes 25/03/2027. None if its dates do not show, or disagree."""
     skip: Skip
     warn: Callable[[int, str], None]
 
@@ -166,10 +168,10 @@ class Reading:
             if not slash or "/" in end:
                 raise BadRow(f"the sale dates {shown(period)} are not written as 2027-01-01/2027-01-31")
         zone = self.now.tzinfo
-        ends = values.moments(end, zone, end=True) if end else ()
+        ends = values.moments(end, zone, end=True, day_first=self.day_first) if end else ()
         if ends and max(ends) <= self.now:
             return None
-        starts = values.moments(start, zone, end=False) if start else ()
+        starts = values.moments(start, zone, end=False, day_first=self.day_first) if start else ()
         if starts and max(starts) <= self.now:
             starts = ()
         if len(starts) > 1 or len(ends) > 1:

@@ -25,6 +25,7 @@ from shophand_adapters.imports.rows import BadRow
 from shophand_adapters.imports.scratch import groups, keep, open_scratch
 from shophand_adapters.imports.skipping import SkippedRows
 from shophand_adapters.imports.sources import open_source
+from shophand_adapters.imports.values import day_comes_first
 
 _STEP = 500
 """Rows between one report of progress, and chance to cancel, and the next."""
@@ -90,6 +91,7 @@ class _Import:
         self._progress = progress
         self._scratch = open_scratch()
         self._rows = 0
+        self._day_first: set[bool | None] = set()
         self.report = Report(self._scratch)
         self.skipped = SkippedRows(self._scratch, self.report)
 
@@ -111,6 +113,9 @@ class _Import:
                 for field in PRICE_FIELDS:
                     if cell := row.cells.get(field):
                         self._prices.observe(row.line, cell, row.cells.get("currency", ""))
+                for field in ("sale_start", "sale_end"):
+                    if cell := row.cells.get(field):
+                        self._day_first.add(day_comes_first(cell))
         if not self._rows:
             raise self._nothing_to_sell()
         self._prices.settle()
@@ -120,7 +125,9 @@ class _Import:
 
     def build(self, format: Format, fields: set[str], now: datetime) -> Iterator[Listing]:
         report = self.report
-        reading = Reading(fields, self._prices, now, self.skipped.add, report.warnings.add)
+        orders = self._day_first - {None}
+        day_first = orders.pop() if len(orders) == 1 else None
+        reading = Reading(fields, self._prices, now, day_first, self.skipped.add, report.warnings.add)
         done = 0
         for batch in groups(self._scratch):
             entries = [entry for key, rows in batch for entry in format.build(key, rows, reading)]

@@ -16,7 +16,6 @@ from shophand_adapters.imports.report import Report
 from shophand_adapters.imports.rows import BadRow, Row
 
 _NAMES = dict.fromkeys(("id", "handle", "title", "variants.id", "variants.sku", "variants.options"), True)
-_BATCH = 200
 _LONGEST_OPTION = 1000
 
 
@@ -42,18 +41,14 @@ class SkippedRows:
             "INSERT INTO skipped VALUES (?, ?)", [(name, pickle.dumps(cells)) for name in names]
         )
 
-    async def spared(self, old: Shelf) -> AsyncIterator[list[Listing]]:
-        """The old listings that skipped rows stand for, in batches, each with only those variants."""
-        wanted: dict[str, set[str]] = {}
+    async def spared(self, old: Shelf) -> AsyncIterator[Listing]:
+        """The old listings that skipped rows stand for, each with only those variants."""
         if self._report.skipped:
             async for stored in scan_all(old, {}, _NAMES):
-                if variants := self._variants_in(stored):
-                    wanted[stored["id"]] = variants
-                if len(wanted) == _BATCH:
-                    yield await _trimmed(old, wanted)
-                    wanted = {}
-        if wanted:
-            yield await _trimmed(old, wanted)
+                if wanted := self._variants_in(stored):
+                    for listing in (await old.get([stored["id"]])).values():
+                        listing.variants = [variant for variant in listing.variants if variant.id in wanted]
+                        yield listing
 
     def _variants_in(self, stored: Document) -> set[str]:
         # Products that share a key are numbered after a line break.
@@ -75,10 +70,3 @@ class SkippedRows:
             "SELECT cells FROM skipped WHERE name = ? LIMIT ?", (name, limits.PRODUCT_ROWS)
         )
         return [pickle.loads(cells) for (cells,) in found]
-
-
-async def _trimmed(old: Shelf, wanted: dict[str, set[str]]) -> list[Listing]:
-    listings = list((await old.get(wanted)).values())
-    for listing in listings:
-        listing.variants = [variant for variant in listing.variants if variant.id in wanted[listing.id]]
-    return listings

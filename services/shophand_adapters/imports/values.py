@@ -22,6 +22,7 @@ _BLOCKS = "p,div,br,hr,li,tr,ul,ol,dt,dd,table,section,blockquote,h1,h2,h3,h4,h5
 _COUNT = re.compile(
     r"'?([+-]?(?:\d{1,9}|[1-9]\d{0,2}(?:[\s.,'’]\d{3}){1,2}))(?:[.,]0+)?(?:\s*[^\W\d]{1,6}\.?)?"
 )
+_TWO_NUMBERS = re.compile(r"(\d\d?)[/-](\d\d?)[/-]\d")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 
 
@@ -133,14 +134,23 @@ def serial_date(days: float) -> str:
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
+def day_comes_first(cell: str) -> bool | None:
+    """What a date such as 25/03/2027 proves about the others in its file."""
+    if (parts := _TWO_NUMBERS.match(cell)) and (int(parts[1]) > 12) != (int(parts[2]) > 12):
+        return int(parts[1]) > 12
+    return None
+
+
 @lru_cache(maxsize=256)
-def moments(cell: str, zone: tzinfo | None, *, end: bool) -> tuple[datetime, ...]:
-    """Every moment that a date can mean: two for 01/02/2027. A bare day runs to its `end`."""
+def moments(cell: str, zone: tzinfo | None, *, end: bool, day_first: bool | None) -> tuple[datetime, ...]:
+    """Every moment that a date can mean: two for 01/02/2027 if the order is not known. A bare day runs to its `end`."""
     text = code(cell)[:60]
     if re.fullmatch(r"\d{5}(\.\d+)?", text):
         text = serial_date(float(text))
     # A year first is always followed by the month, and dots always put the day first.
     orders = [False] if text[:4].isdecimal() else [True] if "." in text[:3] else [False, True]
+    if len(orders) > 1 and day_first is not None:
+        orders = [day_first]
     start = datetime.combine(date.min, time.min)
     rest_of_day = timedelta(days=end and ":" not in text)
     try:

@@ -136,6 +136,12 @@ def test_a_sale_price_counts_only_within_its_dates(start, end, price):
     assert len(report.skipped) == (price is None)
 
 
+@pytest.mark.parametrize(("other", "ends"), [("25/03/2027", "2027-02-04"), ("3/25/2027", "2027-03-03")])
+def test_the_files_other_dates_tell_whether_the_day_comes_first(other, ends):
+    report = read(f"Name,Price,Sale price,Date sale price ends\nTee,10,8,03/02/2027\nCap,5,4,{other}")
+    assert column(report, "sale")[0] == {"price": "8.00", "starts": None, "ends": f"{ends}T00:00:00Z"}
+
+
 def test_a_feed_groups_its_items_and_ignores_the_shipping_price():
     report = read(CATALOGS / "made_google_feed.xml", None)
     assert (report.products, report.currency) == (2, "JOD")

@@ -14,6 +14,7 @@ from shophand_adapters.builtin.indexing import from_document
 from shophand_adapters.builtin.parts.catalog import BuiltinCatalog
 from shophand_adapters.builtin.reindexing import reindex_due
 from shophand_adapters.builtin.shelf import CATALOGS as HEADS
+from shophand_adapters.builtin.shelf import open_shelf
 from shophand_adapters.imports import import_catalog
 from tests.adapters.imports.files import CATALOGS
 from tests.adapters.shop import caller
@@ -98,6 +99,29 @@ async def test_a_skipped_row_keeps_its_variant_and_a_missing_row_removes_it(
     found = await BuiltinCatalog(store).search(caller(), SearchQuery())
     prices = {(it.title, v.title): int(v.price.amount) for it in found.products for v in it.variants}
     assert (prices, report.kept) == ({("Tee", "S"): 9, ("Tee", "M"): 2, ("Cap", ""): 4}, 2)
+
+
+async def test_an_edit_by_staff_outlasts_imports_until_the_file_changes_that_field(store, load):
+    def edit(listing):
+        for field, value in (
+            ("description", "Ours"),
+            ("status", "archived"),
+            ("attributes.Fit, in cm.", "Slim"),
+        ):
+            listing.override(field, value)
+
+    await load("tee,Tee,,,,10\ncap,Cap,,,,5\n")
+    for listing in (await stored(store)).values():
+        await (await open_shelf(store, "demo")).edit(listing.id, edit)
+    for theirs, shown in ("", "Ours"), ("", "Ours"), ("Theirs", "Theirs"), ("", ""):
+        await load(f"tee,Shirt,{theirs},,,12\n")
+        [tee] = (await stored(store)).values()
+        assert (tee.title, tee.description, tee.status, len(tee.attributes)) == (
+            "Shirt",
+            shown,
+            "archived",
+            1,
+        )
 
 
 async def test_a_sale_starts_and_ends_by_itself(store, load, monkeypatch):

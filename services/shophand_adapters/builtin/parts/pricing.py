@@ -21,6 +21,10 @@ from shophand_adapters.builtin.products import Listing
 from shophand_adapters.builtin.promotions import FOREVER, automatic_price, lowest_price, unfinished_deals
 from shophand_adapters.builtin.shelf import open_shelf
 
+_SALE_NOTE = (
+    "The catalog has a sale for some of these. While it runs, shoppers pay the lower of the two prices."
+)
+
 
 class BuiltinPricing(Pricing):
     def __init__(self, store: Store) -> None:
@@ -79,7 +83,10 @@ class BuiltinPriceChanges(PriceChanges):
             )
         one_product = len({item.product_id for item in request.items}) == 1
         title = f"Reprice {found[0].listing['title']}" if one_product else f"Reprice {len(lines):,} variants"
-        return Preview(title=title, lines=lines, idempotent=True)
+        on_sale = any(
+            sale and (sale.ends is None or moment < sale.ends) for sale in (it.sale for it in found)
+        )
+        return Preview(title=title, lines=lines, note=_SALE_NOTE if on_sale else None, idempotent=True)
 
     async def apply(self, caller: Caller, approved: Approved[SetPrices]) -> Written:
         return await edit_listings(self._store, caller, approved.request.items, approved.lines, _reprice)

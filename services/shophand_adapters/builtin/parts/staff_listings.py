@@ -24,8 +24,6 @@ from shophand_adapters.builtin.parts import Part
 from shophand_adapters.builtin.products import Listing
 from shophand_adapters.builtin.shelf import open_shelf
 
-_ATTRIBUTE = "attributes."
-
 
 class BuiltinListings(Listings):
     def __init__(self, store: Store) -> None:
@@ -68,7 +66,7 @@ class BuiltinListingChanges(ListingChanges):
                 target=item.target,
                 field=item.field,
                 label=listings[item.product_id].title,
-                before=_value(listings[item.product_id], item.field),
+                before=listings[item.product_id].value(item.field),
                 after=item.value or None,
                 facts=Facts(seller=listings[item.product_id].seller),
             )
@@ -88,20 +86,9 @@ async def _owned(store: Store, caller: Caller, ids: list[str]) -> dict[str, List
     return listings
 
 
-def _value(listing: Listing, field: str) -> str | None:
-    if field.startswith(_ATTRIBUTE):
-        return listing.attributes.get(field.removeprefix(_ATTRIBUTE)) or None
-    return getattr(listing, field) or None
-
-
 def _edit(listing: Listing, item: ListingEdit, line: Line) -> None:
-    require_unmoved(line, _value(listing, item.field))
-    if not item.field.startswith(_ATTRIBUTE):
-        setattr(listing, item.field, item.value or ("" if item.field == "description" else None))
-    elif item.value:
-        listing.attributes[item.field.removeprefix(_ATTRIBUTE)] = item.value
-    else:
-        listing.attributes.pop(item.field.removeprefix(_ATTRIBUTE), None)
+    require_unmoved(line, listing.value(item.field))
+    listing.override(item.field, item.value)
 
 
 LISTINGS = Part(Listings, lambda store, _: BuiltinListings(store))
