@@ -26,7 +26,8 @@ from shophand.events.conversation import (
 )
 from shophand.identity import Actor
 from shophand_agent import counterpart
-from shophand_agent.records import Fenced, Records
+from shophand_agent.appending import Fenced
+from shophand_agent.records import Records
 from shophand_agent.screen import Screen
 from shophand_agent.transcript import Transcript
 from shophand_agent.turn import Turn, failure

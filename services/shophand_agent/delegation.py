@@ -111,5 +111,5 @@ def _last_words(transcript: Transcript) -> str:
     return clean(" ".join(block.get("text", "") for block in blocks_of(transcript.entries[-1])), 1500)
 
 
-async def _keep_in_memory(_: Step) -> None:
+async def _keep_in_memory(_: Step, _wait: bool) -> None:
     """A delegate only reads, so after a crash it simply runs again."""

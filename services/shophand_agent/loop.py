@@ -32,7 +32,8 @@ async def converse(asking: Asking, max_rounds: int, max_tokens: float = math.inf
         await settle(message.round, asking.executor, screen, asking.interrupts)
         if message.round.ends_turn:
             return
-        await transcript.save(screen.take_parts())
+        # A crash may cost a round of reads. The outcome of a write is never left to be asked for again.
+        await transcript.save(screen.take_parts(), wait=message.round.has_writes)
 
 
 async def settle(calls: Round, executor: Executor, screen: Screen, interrupts: Interrupts) -> None:

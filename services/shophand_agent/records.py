@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from cachetools import LRUCache, TTLCache
-from pymongo.errors import DuplicateKeyError
 
 from shophand.clock import derived_id, now
 from shophand.conversations import CONVERSATIONS, STEPS, Conversation, Step, may_use
-from shophand.errors import Outage
 from shophand.events.conversation import TURNS, MessageSent, TurnRequest
 from shophand.fencing import clean
 from shophand.store import Filter, Store, Table, expiry, index
+from shophand_agent.appending import Appender, Fenced, Log
 from shophand_agent.transcript import Transcript
 
 TURNED_AWAY = Table("turns_turned_away", [index("shop", "conversation"), expiry()])
@@ -20,10 +19,6 @@ TURNED_AWAY = Table("turns_turned_away", [index("shop", "conversation"), expiry(
 
 _CACHE_CHARS = 40_000_000
 _CACHE_SECONDS = 600
-
-
-class Fenced(Outage):
-    """Another process has written to this conversation since we read it."""
 
 
 @dataclass
@@ -43,10 +38,14 @@ def _digest(request: TurnRequest) -> str:
 class Records:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._appender = Appender(store)
         self._idle: TTLCache[tuple[str, str], Record] = TTLCache(
             _CACHE_CHARS, _CACHE_SECONDS, getsizeof=_size
         )
         self._turned_away: LRUCache[str, bool] = LRUCache(100_000)
+
+    async def close(self) -> None:
+        await self._appender.gatherer.close()
 
     async def turn_away(self, request: TurnRequest) -> None:
         """Make sure that a turn does not run when it is delivered again."""
@@ -101,13 +100,6 @@ class Records:
     async def _load(self, request: TurnRequest) -> Record:
         steps = self._store.of(STEPS, request.shop)
         where = {"conversation": request.conversation}
-
-        async def write(step: Step) -> None:
-            try:
-                await steps.insert(step.document())
-            except DuplicateKeyError:
-                raise Fenced("another process has taken the conversation") from None
-
         began = now()
         title = " ".join(clean(request.text, 80).split()) if isinstance(request, MessageSent) else ""
         actor = request.actor
@@ -133,4 +125,5 @@ class Records:
             last := await steps.find_one(where, sort=[("n", -1)], projection=["base"])
         ):
             found = await steps.find(where | {"n": {"$gte": last.get("base", 0)}}, sort=[("n", 1)])
+        write = Log(self._appender, request.shop).write
         return Record(head, Transcript(request.conversation, [Step.stored(step) for step in found], write))

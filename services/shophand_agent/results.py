@@ -54,7 +54,7 @@ def render(result: Result, limit: int, issue: Callable[[Mention], str]) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, str):
         return clean(value, MAX_STRING_CHARS)
-    if isinstance(value, Mapping):
+    if isinstance(value, dict | Mapping):
         return {clean(str(k), 100): _plain(v) for k, v in value.items() if v is not None and v != ""}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

@@ -29,7 +29,7 @@ BEAT_SECONDS = 0.2
 
 
 class Screen:
-    """The start of each part, and the first sign of life, go out at once. The rest goes out on the beat."""
+    """The first sign of life, the first text and the start of each card go out at once; the rest, on the beat."""
 
     def __init__(self, bus: Bus, request: TurnRequest, epoch: int) -> None:
         self.step = 0
@@ -69,9 +69,9 @@ class Screen:
             self._later(part, f"{self._unsent.get(part, '')}{more}")
         elif more.strip():
             self._parts[part] = more
-            self._first("text")
             self._emit(TextStreamed, part=part, text=more)
-            self._flush()
+            if self._first("text"):
+                self._flush()
 
     def card(self, part: str, card: Card, *, complete: bool) -> None:
         is_new = part not in self._parts
@@ -154,8 +154,9 @@ class Screen:
         seq, self._seq = self._seq, self._seq + 1
         return {"id": f"{self._id}.{self._epoch}.{seq}", "seq": seq, **self._origin}
 
-    def _first(self, kind: str) -> None:
+    def _first(self, kind: str) -> bool:
         if histogram := self._firsts.pop(kind, None):
             seconds = time.monotonic() - self._began
             histogram.labels(self._role).observe(seconds)
             self.first_ms = self.first_ms or round(seconds * 1000)
+        return histogram is not None

@@ -36,6 +36,7 @@ async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | 
         await releases.deploy(shop, profile.release, started)
 
     spending, records = await open_spending(runtime), ErasableRecords(store)
+    runtime.resources.push_async_callback(records.close)
     runtime.every(3600, lambda: records.expire(settings.agent.retention_days))
 
     agent = Agent(

@@ -18,7 +18,7 @@ class Transcript:
     """Changes show at once and are stored by the next `save`. After a failed `save`, throw the object away."""
 
     def __init__(
-        self, conversation: str, steps: Sequence[Step], write: Callable[[Step], Awaitable[None]]
+        self, conversation: str, steps: Sequence[Step], write: Callable[[Step, bool], Awaitable[None]]
     ) -> None:
         self.conversation = conversation
         self.segment: Segment | None = None
@@ -98,7 +98,10 @@ class Transcript:
         assert self.open_turn
         return self.open_turn
 
-    async def save(self, parts: Sequence[Part] = (), ending: Ending | None = None) -> None:
+    async def save(
+        self, parts: Sequence[Part] = (), ending: Ending | None = None, *, wait: bool = True
+    ) -> None:
+        """Without `wait`, the step is stored within a moment, and before the next."""
         assert self.open_turn
         whole = self._new_segment
         step = Step(
@@ -114,13 +117,13 @@ class Transcript:
         )
         self._saved_entries, self._new_notes, self._new_audit = len(self.entries), {}, []
         self._new_segment = False
-        await self._store(step)
+        await self._store(step, wait)
 
-    async def _store(self, step: Step) -> None:
+    async def _store(self, step: Step, wait: bool = True) -> None:
         step.n = self._next
         # Loading starts at the first claim of the turn that opened the segment, so that turn can resume.
         step.base = self._turn_began if step.segment else self.base
-        await self._write(step)
+        await self._write(step, wait)
         self._advance(step)
 
     def _restore(self, step: Step) -> None:

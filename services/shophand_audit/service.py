@@ -15,8 +15,8 @@ from shophand.bus.embedded import JOURNAL, EmbeddedBus
 from shophand.clock import now
 from shophand.erasure import Erasure, join
 from shophand.events.audit import AUDIT, Audited
+from shophand.gathering import MAX_BATCH, Gatherer
 from shophand.runtime import Runtime
-from shophand_audit.gathering import MAX_BATCH, Gatherer
 from shophand_audit.keeping import COUNTED, drop_expired, keep, oldest_kept
 from shophand_audit.unlinking import SERVICE, erased_among, unlink, unlinked
 

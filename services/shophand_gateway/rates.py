@@ -12,12 +12,11 @@ from pymongo.errors import BulkWriteError
 
 from shophand.clock import Clock, now
 from shophand.settings.gateway import RateLimits
-from shophand.store import Store, Table, expiry
+from shophand.store import Store, Table, duplicates_in, expiry
 from shophand.tokens import Identity
 from shophand_gateway.errors import ComeBackLater
 
-COUNTERS = Table("rate_counters", [expiry()])
-_DUPLICATE_KEY = 11000
+COUNTERS = Table("rate_counters", [expiry()], durable=False)
 
 
 class Rates:
@@ -65,13 +64,10 @@ class Rates:
         try:
             await table.update_each(updates, upsert=True)
         except BulkWriteError as error:
-            faults = error.details["writeErrors"]
-            if not faults or any(fault["code"] != _DUPLICATE_KEY for fault in faults):
-                raise
             # A full counter does not match, so its upsert collides. So does one that was only just made.
-            for fault in faults:
-                if not await table.update_one(*updates[fault["index"]]):
-                    return list(counters)[int(fault["index"])]
+            for position in duplicates_in(error):
+                if not await table.update_one(*updates[position]):
+                    return list(counters)[position]
         return None
 
     def _digest(self, text: str) -> str:

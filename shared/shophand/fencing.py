@@ -15,16 +15,18 @@ _TAG_OPENER = regex.compile(r"[<＜﹤](?! ?[\d\p{Sc}])")
 _ROLE = regex.compile(
     r'(?im)(?<=(?:^|[.!?>"\p{Zl}\p{Zp}])[^\w\n]{0,8})(human|assistant|system|user)[^\S\n]{0,8}[:：]'
 )
-_SUSPECT = regex.compile(r"[^\x20-\x39\x3b\x3d-\x7e]")
+# Looking from each colon backwards is many times faster than trying each letter as the start of a role.
+_NEAR_ROLE = regex.compile(r"(?i)[:：](?<=(?:human|assistant|system|user)[^\S\n]{0,8}.)")
 
 
 def clean(text: str, limit: int = 2000) -> str:
     """Text that can neither close a fence, pose as a speaker, be read as markup nor reorder a screen."""
     if len(text) > limit:
         text = text[: limit - 1] + "…"
-    if not _SUSPECT.search(text):
-        return text
-    return _ROLE.sub(r"(\1)", _TAG_OPENER.sub("‹", visible(text)))
+    if "<" in text or not (text.isascii() and text.isprintable()):
+        text = _TAG_OPENER.sub("‹", visible(text))
+    has_role = (":" in text or "：" in text) and _NEAR_ROLE.search(text)
+    return _ROLE.sub(r"(\1)", text) if has_role else text
 
 
 def visible(text: str) -> str:

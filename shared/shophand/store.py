@@ -16,8 +16,9 @@ from motor.motor_asyncio import (
     AsyncIOMotorCollection,
     AsyncIOMotorDatabase,
 )
-from pymongo import IndexModel, ReturnDocument, UpdateOne
+from pymongo import IndexModel, ReturnDocument, UpdateOne, WriteConcern
 from pymongo.errors import (
+    BulkWriteError,
     ConfigurationError,
     ConnectionFailure,
     DuplicateKeyError,
@@ -30,6 +31,7 @@ from shophand.settings import MongoSettings
 
 FORMAT_VERSION = 1
 _RETRY_SECONDS = 120
+_DUPLICATE_KEY = 11000
 
 # A cursor that a restart lost; a shutdown or a new primary during a write that MongoDB does not label as
 # retryable, such as one to many documents; and a command whose session was ended.
@@ -47,6 +49,8 @@ class Table:
 
     name: str
     indexes: Sequence[IndexModel] = ()
+    durable: bool = True
+    """Off, a write waits for neither disk nor replicas, and MongoDB's own crash may lose the last moment's."""
 
 
 def index(*fields: str, **options: Any) -> IndexModel:
@@ -63,6 +67,8 @@ def is_outage(error: BaseException) -> bool:
     """Whether the same call can succeed later, once MongoDB is back or has a new primary."""
     if isinstance(error, OperationFailure) and error.code in _INTERRUPTED:
         return True
+    if isinstance(error, BulkWriteError) and error.details["writeConcernErrors"]:
+        return True
     return isinstance(error, ConnectionFailure) or (
         isinstance(error, PyMongoError)
         and (
@@ -72,6 +78,14 @@ def is_outage(error: BaseException) -> bool:
             or error.has_error_label("UnknownTransactionCommitResult")
         )
     )
+
+
+def duplicates_in(error: BulkWriteError) -> list[int]:
+    """The positions of the writes that a unique index refused. Raises the error if anything else went wrong."""
+    faults = error.details["writeErrors"]
+    if error.details["writeConcernErrors"] or any(fault["code"] != _DUPLICATE_KEY for fault in faults):
+        raise error
+    return [fault["index"] for fault in faults]
 
 
 class Scoped:
@@ -114,8 +128,9 @@ class Scoped:
         return await self._collection.aggregate(pipeline, session=self._session, **options).to_list()
 
     async def insert(self, *documents: Filter, ordered: bool = True) -> None:
+        """Unless `ordered`, every document is tried, and any failure is a `BulkWriteError`."""
         scoped = [self._scoped(document) for document in documents]
-        if len(scoped) == 1:
+        if len(scoped) == 1 and ordered:
             await self._collection.insert_one(scoped[0], session=self._session)
         elif scoped:
             await self._collection.insert_many(scoped, ordered=ordered, session=self._session)
@@ -213,7 +228,8 @@ class Store:
 
     def _collection(self, table: Table) -> AsyncIOMotorCollection[Document]:
         if table.name not in self._collections:
-            self._collections[table.name] = self._database[table.name]
+            concern = None if table.durable else WriteConcern(w=1)
+            self._collections[table.name] = self._database.get_collection(table.name, write_concern=concern)
         return self._collections[table.name]
 
 

@@ -202,6 +202,7 @@ async def test_a_process_that_lost_the_conversation_stores_nothing_and_writes_no
         old.script(search(), adds_late, add(), "Added.")
         request = await old.send("a trowel")
         await frozen.wait()
+        await eventually(lambda: old.store.of(STEPS, old.id).find_one({"n": 1}))
         await new.bus.publish(TURNS, request)
         await new.answer(request)
         release.set()

@@ -14,9 +14,9 @@ from shophand.erasure.tombstones import aliased
 from shophand.errors import Outage
 from shophand.events.audit import AUDIT, Audited, AuditEntry, Usage
 from shophand.events.dead_letters import DEAD_LETTERS
+from shophand.gathering import Gatherer
 from shophand.identity import Actor
 from shophand_audit import keeping, service
-from shophand_audit.gathering import Gatherer
 from tests.audit.harness import auditing, report_of, skill, stored, turn, until_stored
 from tests.support.servers import runtime_for
 from tests.support.waiting import eventually
@@ -24,6 +24,9 @@ from tests.support.waiting import eventually
 FIGURES = st.integers(0, 10**9)
 ENTRIES = st.builds(
     AuditEntry,
+    kind=st.sampled_from(["turn", "model_call", "tool_call"]),
+    name=st.text(max_size=5),
+    outcome=st.text(max_size=5),
     at=FIGURES.map(lambda ms: datetime(2026, 1, 1, tzinfo=UTC) + timedelta(milliseconds=ms)),
     ms=st.none() | st.floats(0, 1e9),
     usage=st.none() | st.builds(Usage, input=FIGURES, cache_read=FIGURES, output=FIGURES),

@@ -17,9 +17,9 @@ from shophand.audit.tallies import TALLIES
 from shophand.clock import new_id
 from shophand.conversations import STEPS
 from shophand.events.audit import AUDIT
+from shophand.gathering import MAX_BATCH
 from shophand.settings import load_settings
 from shophand.store import Table
-from shophand_audit.gathering import MAX_BATCH
 from shophand_audit.keeping import COUNTED
 from shophand_audit.service import Auditor
 from tests.audit.harness import change, last, skill, turn

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from shophand.backend.catalog import Product
-from shophand.cards import Card, ComparisonCard, ComparisonRow, ProductsCard, RepliesCard
+from shophand.cards import Card, ComparisonCard, ComparisonRow, ProductsCard, ProductTile, RepliesCard
 from shophand.errors import Refusal
 from shophand.fencing import clean
 from shophand_agent.context import ToolContext
@@ -53,8 +53,16 @@ def _products_card(turn: ToolContext, shown: Shown, title: Any, layout: Any) -> 
     return ProductsCard(
         title=clean(title, 80) if isinstance(title, str) else None,
         layout=layout if isinstance(layout, str) and layout in _COLUMNS else "carousel",
-        products=[tile(turn, product, reason) for _, product, reason in shown],
+        products=[_tile(turn, product, reason) for _, product, reason in shown],
     )
+
+
+def _tile(turn: ToolContext, product: Product, reason: str | None) -> ProductTile:
+    """A card is drawn again each time that it grows, and most of its tiles stay as they were."""
+    drawn: dict[tuple[str, str | None], ProductTile] = turn.memo.setdefault(ProductTile, {})
+    if (product.id, reason) not in drawn:
+        drawn[product.id, reason] = tile(turn, product, reason)
+    return drawn[product.id, reason]
 
 
 async def _draft_products(turn: ToolContext, fields: dict[str, Any]) -> Card | None:

@@ -36,8 +36,11 @@ async def post_turn(
     """Send a message or press a button, and stream the answer. After a 200 the turn cannot be lost."""
     context, address = context_of(request), address_of(request)
     take_seat(request, who)
-    await asyncio.gather(context.rates.turn(who, address), own_or_new(context, who, run.thread_id))
     relay = Relay(context, who, run.thread_id)
+    if relay.was_just_answered():
+        await context.rates.turn(who, address)
+    else:
+        await asyncio.gather(context.rates.turn(who, address), own_or_new(context, who, run.thread_id))
     if not relay.has_heard_of(run.run_id):
         await context.runtime.bus.publish(TURNS, run.event(who, address))
     return EventStream(request, relay.turn(run.run_id, cursor or None))

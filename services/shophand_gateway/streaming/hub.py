@@ -66,6 +66,10 @@ class Hub:
             if mark in value and (event := _decoded(value)):
                 yield event
 
+    def last(self, conversation: str) -> TurnEvent | None:
+        recent = self._recent.get(conversation)
+        return _decoded(recent[-1]) if recent else None
+
     @contextmanager
     def watch(self, conversation: str, watcher: Watcher) -> Iterator[None]:
         watchers = self._watchers.setdefault(conversation, [])

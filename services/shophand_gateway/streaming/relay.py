@@ -9,7 +9,7 @@ from pymongo.errors import PyMongoError
 
 from shophand.clock import new_id
 from shophand.conversations import Conversations, Ending, StoredTurn
-from shophand.events.conversation import TurnEvent
+from shophand.events.conversation import TurnEnded, TurnEvent
 from shophand.tokens import Identity
 from shophand_gateway import transcript
 from shophand_gateway.context import Context
@@ -62,6 +62,11 @@ class Relay:
     def has_heard_of(self, turn: str) -> bool:
         events = self._hub.recent(self._conversation, turn)
         return any(event.turn == turn and self._is_mine(event) for event in events)
+
+    def was_just_answered(self) -> bool:
+        """Whether the agent has lately taken the conversation for theirs, which saves looking it up."""
+        last = self._hub.last(self._conversation)
+        return isinstance(last, TurnEnded) and last.outcome == "answered" and self._is_mine(last)
 
     async def record(self, turn: str) -> StoredTurn | None:
         stored = await self._records.turn(self._conversation, turn)
