@@ -1,11 +1,10 @@
 """Times staging, applying and listing changes: `python -m tests.bench.changes [--changes N]`.
 
-It needs `mongodb.url`, and uses Kafka too if `kafka.servers` is set. The shop is the tests' own small one.
+It needs `mongodb.url`, and uses Kafka too if `kafka.servers` is set. Prices are changed in the built-in shop.
 """
 
 import argparse
 import asyncio
-import operator
 import statistics
 import time
 from datetime import timedelta
@@ -15,8 +14,13 @@ from shophand.changes.ledger import CHANGES
 from shophand.clock import new_id
 from shophand.identity import Actor
 from shophand.settings import Settings, load_settings
-from tests.approval.office import ANN, open_office, prices, restock, staff
-from tests.approval.shop import THINGS, install_refunds
+from shophand_adapters import service as adapters
+from shophand_adapters.backends import routes
+from shophand_adapters.builtin.listings import load_catalog
+from shophand_approval import service as approval
+from tests.adapters.shop import listing
+from tests.approval.office import ANN, People, staff, with_approval
+from tests.support.servers import runtime_for
 
 
 async def timed(name, work, times=7):
@@ -29,10 +33,16 @@ async def timed(name, work, times=7):
     print(f"{name:<46} median {statistics.median(wall):6.0f} ms, worst {max(wall):6.0f}, CPU {spent:5.0f}")
 
 
+def repricing(first, count):
+    price = {"amount": "90", "currency": "USD"}
+    names = (f"item-{n}" for n in range(first, first + count))
+    return "price", {"items": [{"product_id": name, "variant_id": name, "price": price} for name in names]}
+
+
 async def fill_ledger(office, total):
     """Copies of one real record: mostly applied, of every kind, by 500 people of 50 sellers."""
     records, kinds = office.runtime.store.of(CHANGES, "demo"), list(all_kinds())
-    done = await office.do(restock(a=1, b=1, c=1))
+    done = await office.do(repricing(3000, 3))
     model = await records.find_one({"_id": done.id}, projection={"outbox": 0})
 
     def copy(n):
@@ -49,24 +59,19 @@ async def fill_ledger(office, total):
 
 async def measure(office, total):
     deep = await fill_ledger(office, total)
-    things = [{"target": f"variant:v{n}", "price": "100", "cost": "40"} for n in range(7000)]
-    await office.runtime.store.command(
-        "createIndexes", THINGS.name, indexes=[{"key": {"target": 1}, "name": "t"}]
-    )
-    await office.runtime.store.of(THINGS, "demo").insert(*things)
     staged = []
 
     async def stage(turn):
-        staged.append(await office.stage(prices(**{f"v{turn * 1000 + n}": 90 for n in range(1000)})))
+        staged.append(await office.stage(repricing(turn * 1000, 1000)))
 
     async def apply(turn):
         assert (await office.decide(staged[turn], apply=True)).status == "applying"
         while (await office.ledger.record("demo", staged[turn].id, brief=True)).status == "applying":  # noqa: ASYNC110
             await asyncio.sleep(0.05)
-        assert len(await office.shop.effects(staged[turn].id)) == 1000
+        assert (await office.ledger.record("demo", staged[turn].id, brief=True)).status == "applied"
 
-    await timed("stage 1 line", lambda _: office.stage(restock(a=1)))
-    await timed("stage 1,000 lines", stage)
+    await timed("stage 1 line", lambda _: office.stage(repricing(3003, 1)))
+    await timed("stage 1,000 lines", stage, times=3)
     lists = {
         "inbox": (ANN, {"statuses": ["pending"]}),
         "history": (ANN, {}),
@@ -87,8 +92,12 @@ async def main(total):
     given, name = load_settings(), f"bench_{new_id()[:12]}"
     kafka = {"servers": given.kafka.servers, "prefix": f"{name}.", "partitions": 1}
     settings = Settings().changed(mongodb={"url": given.mongodb.url, "database": name}, kafka=kafka)
-    install_refunds(operator.setitem)
-    async with open_office(settings) as office:
+    async with runtime_for(with_approval(settings)) as runtime:
+        await load_catalog(runtime.store, "demo", [listing(f"item-{n}", 100, stock=5) for n in range(3004)])
+        await adapters.start(runtime)
+        await approval.start(runtime, routes(runtime.settings))
+        office = People(runtime)
+        await runtime.start()
         print(f"{total:,} changes in the ledger, on {'Kafka' if given.kafka.servers else 'the embedded bus'}")
         try:
             await measure(office, total)

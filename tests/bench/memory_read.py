@@ -50,7 +50,7 @@ async def cpu_of(store, read):
     return statistics.median(it["cpuNanos"] for it in seen) / 1e6, statistics.median(own) * 1000
 
 
-async def main(total=1_000_000, own=500):
+async def main(total=200_000, own=500):
     chance, settings = random.Random(1), load_settings().changed(mongodb={"database": f"bench_{new_id()}"})
     async with open_store(settings.mongodb) as store:
         try:

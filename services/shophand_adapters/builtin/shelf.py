@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from shophand.clock import new_id
@@ -87,17 +87,42 @@ class Shelf:
         """
         key = {"_id": indexing.document_key(self.shop, listing_id)}
         while stored := await self.products.find_one(key):
-            listing = indexing.from_document(stored)
-            change(listing)
-            listing = Listing.model_validate(listing.model_dump() | {"id": listing_id})
-            require_currency(listing, self.currency)
-            document = indexing.to_document(self.shop, listing) | {"revision": new_id()}
-            update: Document = {"$set": document}
-            if gone := stored.keys() - document.keys() - {"shop"}:
-                update["$unset"] = dict.fromkeys(gone, True)
+            listing, update = self._edited(stored, change)
             if await self.products.update_one(key | {"revision": stored.get("revision")}, update):
                 return listing
-        raise Refusal("not_found", "There is no such product.")
+        raise _no_such_product()
+
+    async def edit_each(self, changes: Mapping[str, Callable[[Listing], None]]) -> dict[str, Refusal]:
+        """Many edits in two round trips, inside `Store.transaction` only. Returns those refused, by listing."""
+        keys = [indexing.document_key(self.shop, listing_id) for listing_id in changes]
+        found = {it["id"]: it for it in await self.products.find({"_id": {"$in": keys}}, hint="_id_")}
+        refused, updates = (
+            {listing_id: _no_such_product() for listing_id in changes.keys() - found.keys()},
+            [],
+        )
+        for listing_id, stored in found.items():
+            try:
+                updates.append(({"_id": stored["_id"]}, self._edited(stored, changes[listing_id])[1]))
+            except Refusal as refusal:
+                refused[listing_id] = refusal
+        await self.products.update_each(updates)
+        return refused
+
+    def _edited(self, stored: Document, change: Callable[[Listing], None]) -> tuple[Listing, Document]:
+        """The listing as changed, and the update that stores it."""
+        listing = indexing.from_document(stored)
+        change(listing)
+        listing = Listing.model_validate(listing.model_dump() | {"id": stored["id"]})
+        require_currency(listing, self.currency)
+        document = indexing.to_document(self.shop, listing) | {"revision": new_id()}
+        update: Document = {"$set": document}
+        if gone := stored.keys() - document.keys() - {"shop"}:
+            update["$unset"] = dict.fromkeys(gone, True)
+        return listing, update
+
+
+def _no_such_product() -> Refusal:
+    return Refusal("not_found", "There is no such product.")
 
 
 def require_currency(listing: Listing, currency: str) -> None:

@@ -68,27 +68,26 @@ async def edit_listings(
         if item.key in line_of:
             by_product[item.product_id].append((item, line_of[item.key]))
 
-    async def edit_one(shelf: Shelf, product_id: str) -> list[RefusedLine]:
-        refused: list[RefusedLine] = []
+    async def write(shelf: Shelf) -> Written:
+        refusals: dict[str, Refusal] = {}
 
         def change(listing: Listing) -> None:
             if not reaches(caller.actor, listing.seller):
                 raise Refusal("not_found", "There is no such product.")
-            refused.clear()
-            for item, line in by_product[product_id]:
+            for item, line in by_product[listing.id]:
                 try:
                     edit(listing, item, line)
                 except Refusal as refusal:
-                    refused.append(_refused(line, refusal))
+                    refusals[line.key] = refusal
 
-        try:
-            await shelf.edit(product_id, change)
-        except Refusal as refusal:
-            return [_refused(line, refusal) for _, line in by_product[product_id]]
-        return refused
-
-    async def write(shelf: Shelf) -> Written:
-        return Written(refused=[line for product in by_product for line in await edit_one(shelf, product)])
+        of_products = await shelf.edit_each(dict.fromkeys(by_product, change))
+        refused = [
+            _refused(line, refusal)
+            for product, edits in by_product.items()
+            for _, line in edits
+            if (refusal := of_products.get(product) or refusals.get(line.key))
+        ]
+        return Written(refused=refused)
 
     return await once(store, caller, write)
 
