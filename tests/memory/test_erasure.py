@@ -61,9 +61,9 @@ def holding(mongodb, settings):
     def readable(value):
         if not isinstance(value, bytes):
             return str(value)
-        with suppress(ValueError, KeyError):
+        with suppress(ValueError, KeyError, TypeError):
             value += base64.urlsafe_b64decode(json.loads(value)["value"])
-        return value.decode()
+        return value.decode(errors="replace")
 
     def scan(*words):
         database = mongodb[settings.mongodb.database]

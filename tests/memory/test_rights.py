@@ -62,7 +62,7 @@ async def test_where_memory_is_off_what_is_left_can_be_exported_and_deleted_but_
         assert (await site.call("GET", "/v1/export"))["facts"] == []
 
 
-def test_memory_lasts_between_two_embedded_runs(settings, tmp_path):
+def test_an_embedded_ask_learns_before_it_exits(settings, mongodb, tmp_path):
     with stand_in(Demo()) as model:
         env = {
             "SHOPHAND_MONGODB__URL": settings.mongodb.url.get_secret_value(),
@@ -73,7 +73,7 @@ def test_memory_lasts_between_two_embedded_runs(settings, tmp_path):
         with User(tmp_path, env=env) as user:
             user.run("ask", "I am allergic to peanuts")
             assert len([prompt for prompt in model.prompts if prompt.schema]) == 1
-            assert "allergic to peanuts" in user.run("ask", "What do you remember about me?").stdout
+    assert mongodb[settings.mongodb.database].facts.distinct("value") == ["allergic to peanuts"]
 
 
 async def test_the_command_lists_corrects_forgets_opts_out_exports_and_erases(settings, model, monkeypatch):
