@@ -8,7 +8,9 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 dev: $(READY)
 	@$(BIN)/shophand dev $(ARGS)
 
+# Compiled first, or with PYTHONDONTWRITEBYTECODE set every process that a test starts would do it again.
 test: $(READY)
+	@$(BIN)/python -m compileall -q -x node_modules shared services evals
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 lint: $(READY)

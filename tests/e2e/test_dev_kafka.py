@@ -5,13 +5,14 @@ import re
 import sys
 
 import pytest
+import requests
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from jsonschema import Draft7Validator
 
 from shophand.asyncapi import document
 from shophand.clock import new_id
 from shophand.settings import Settings
-from tests.e2e.harness import ROOT, Dev, cart_lines, catalog_in, post, token_of
+from tests.e2e.harness import ROOT, Dev, bearer, cart_lines, catalog_in, post, token_of
 from tests.support.processes import User, alive
 
 EXAMPLE = ROOT / "docs" / "examples" / "kafka_turn.py"
@@ -66,11 +67,11 @@ async def test_a_plain_client_reads_every_topic_and_each_record_is_as_asyncapi_s
     servers = re.search(r"Kafka: (\S+)", dev.greeting)[1]
     shopper, staff = (token_of(owner.folder / ".shophand", it) for it in ("shopper:demo", "staff:bo"))
     say(staff, "cut the price of the gardening gloves by 5%", "s")
-    [change] = owner.events("changes", "list")
-    owner.run("changes", "approve", change["id"])
+    [change] = requests.get(f"{dev.url}/v1/changes", headers=bearer(staff)).json()["changes"]
+    post(f"{dev.url}/v1/changes/{change['id']}/approve", staff, {"digest": change["digest"], "apply": True})
     post(f"{dev.url}/v1/conversations/m/turns/{say(shopper, 'gloves', 'm')}/cancel", shopper, {})
-    owner.run("memory", "opt-out", "--as", "shopper:demo")
-    owner.run("memory", "erase", "--as", "shopper:demo", "--yes", "--wait", 60)
+    requests.put(f"{dev.url}/v1/memory/consent", json={"remember": False}, headers=bearer(shopper))
+    post(f"{dev.url}/v1/erasure", shopper, {})
     async with AIOKafkaProducer(bootstrap_servers=servers) as producer:
         await producer.send_and_wait("shophand.conversation.turns", b"not JSON", key=b"c")
 
@@ -83,10 +84,11 @@ async def test_a_plain_client_reads_every_topic_and_each_record_is_as_asyncapi_s
         while unheard:
             batches = await consumer.getmany(timeout_ms=60_000)
             assert batches, unheard
-            for record in (it for batch in batches.values() for it in batch if it.value != b"not JSON"):
+            # What these tests wrote themselves has no headers.
+            for record in (it for batch in batches.values() for it in batch if it.headers):
                 event = json.loads(record.value)
                 assert event["type"] in channels[record.topic]["messages"]
-                assert dict(record.headers)["ce_id"].decode() == event["id"]
+                assert dict(record.headers).get("ce_id") == event["id"].encode(), record
                 payload = described["components"]["messages"][event["type"]]["payload"]
                 Draft7Validator(described | payload).validate(event)
                 unheard.discard(record.topic)

@@ -31,6 +31,7 @@ def command(
     from shophand_cli import evaluating
     from shophand_cli.access import open_data
     from shophand_cli.eval_host import snapshot_of
+    from shophand_cli.terminal import note
     from shophand_evals.capture import capture, turns_up_to
     from shophand_evals.casebook.loading import CASE_ID, CASE_ID_RULE
     from shophand_evals.simulation import load_simulated
@@ -62,3 +63,8 @@ def command(
         evaluating.write(file, text)
     else:
         print(text, end="")
+    if conversation:
+        note(
+            "A person wrote this. Read it before you share it: a name or a health detail may remain.",
+            "yellow",
+        )
