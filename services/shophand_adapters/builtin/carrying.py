@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 
+from shophand.clock import now
 from shophand.store import Document
 from shophand_adapters.builtin.indexing import document_key, from_document, to_document
 from shophand_adapters.builtin.office.variants import scan_all
@@ -50,5 +51,5 @@ async def _merge(old: list[Listing], new: Shelf) -> int:
                 listing.override(field, earlier.value(field))
         new.facets.note(listing)
     await new.products.delete({"_id": {"$in": [document_key(new.shop, id_) for id_ in current]}})
-    await new.products.insert(*(to_document(new.shop, listing) for listing in current.values()))
+    await new.products.insert(*(to_document(new.shop, listing, now()) for listing in current.values()))
     return kept

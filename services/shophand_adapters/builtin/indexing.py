@@ -8,9 +8,9 @@ were they checked in the arrays, the planner would pick its own token to enter b
 
 import math
 import re
+from datetime import datetime
 from functools import lru_cache
 
-from shophand.clock import now
 from shophand.store import Document, index
 from shophand.words import fold, stems
 from shophand_adapters.builtin.products import Listing, ListingVariant
@@ -96,10 +96,11 @@ def document_key(shop: str, listing_id: str) -> str:
     return f"{shop}/{listing_id}"
 
 
-def to_document(shop: str, listing: Listing) -> Document:
+def to_document(shop: str, listing: Listing, moment: datetime) -> Document:
+    """Indexed under its prices at this moment."""
     return {
         "_id": document_key(shop, listing.id),
-        **_search_fields(listing),
+        **_search_fields(listing, moment),
         **listing.model_dump(mode="json", exclude_none=True),
     }
 
@@ -108,11 +109,10 @@ def from_document(document: Document) -> Listing:
     return Listing.model_validate({k: v for k, v in document.items() if k in Listing.__pydantic_fields__})
 
 
-def _search_fields(listing: Listing) -> Document:
+def _search_fields(listing: Listing, moment: datetime) -> Document:
     variants = listing.offered
     if not variants:
         return {"tokens": "", "terms": [], "heads": [], "offers": [], "low": 0, "merit": 0}
-    moment = now()
     turns = [at for v in variants if v.sale for at in (v.sale.starts, v.sale.ends) if at and at > moment]
     offers: list[Document] = [{"price": v.price_at(moment).minor, "has": variant_tokens(v)} for v in variants]
     filters = [OFFERED, *(token for offer in offers for token in offer["has"])]

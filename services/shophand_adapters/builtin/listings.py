@@ -146,7 +146,8 @@ def _batches(shop: str, listings: Iterable[Listing], loaded: Loaded) -> Iterator
 def _documents(shop: str, listings: list[Listing], loaded: Loaded) -> list[Document]:
     for listing in listings:
         loaded.note(listing)
-    return [to_document(shop, listing) for listing in listings]
+    moment = now()
+    return [to_document(shop, listing, moment) for listing in listings]
 
 
 async def _fill(store: Store, table: Table, shop: str, batches: Iterator[list[Document]]) -> None:

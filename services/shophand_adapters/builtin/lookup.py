@@ -15,6 +15,7 @@ from shophand_adapters.builtin.indexing import (
     OFFERED,
     delimited,
     document_key,
+    in_label,
     in_name,
     is_head,
     spread_token,
@@ -42,6 +43,8 @@ _SORTS = {
 }
 _PROJECTION = dict.fromkeys(("id", "title", "category", "low", "merit", "offers", "tokens", "due"), True)
 _counts: TTLCache[tuple[object, ...], int] = TTLCache(20_000, ttl=300)
+_to_read: TTLCache[tuple[object, ...], float] = TTLCache(5_000, ttl=300)
+"""How many listings a query would read, going by a sample. It chooses the way, and never the result."""
 
 
 @dataclass(frozen=True)
@@ -127,16 +130,16 @@ class Lookup:
                 where, *stages, hint=hint, batchSize=limit + 1, maxTimeMS=QUERY_MS
             )
 
-        if not others or counts[lead] <= FEW:
+        plan = (self._shelf.edition, *tokens, repr(low), order, limit)
+        found: list[Document] = []
+        if others and counts[lead] > FEW and plan not in _to_read:
+            found = await read(hint, entered, {"$limit": SAMPLED * limit})
+            _to_read[plan] = SAMPLED * limit * limit / len(found) if found else math.inf
+        if len(found) < limit:
+            ids = await self._shared(tokens, low, _to_read.get(plan, 0))
+            if ids is not None:
+                hint, entered["_id"] = "_id_", {"$in": [document_key(self._shelf.shop, id_) for id_ in ids]}
             found = await read(hint, entered)
-        elif len(found := await read(hint, entered, {"$limit": SAMPLED * limit})) < limit:
-            # At the sample's rate, tokens that seldom meet would have most listings of the lead read.
-            to_read = SAMPLED * limit * limit / len(found) if found else math.inf
-            if (ids := await self._shared([t for t in tokens if t != OFFERED], low, to_read)) is None:
-                found = await read(hint, entered)
-            else:
-                keys = [document_key(self._shelf.shop, id_) for id_ in ids]
-                found = await read("_id_", entered | {"_id": {"$in": keys}}) if keys else []
         for candidate in found:
             held = candidate.pop("tokens")
             candidate["hits"] = {token for token, marked in self._noted.items() if marked in held}
@@ -149,6 +152,10 @@ class Lookup:
         """
         if to_read <= FEW:
             return None
+        # A word in the name or a label is among the plain words too, so that narrows nothing further.
+        tokens = [
+            t for t in tokens if t != OFFERED and in_name(t) not in tokens and in_label(t) not in tokens
+        ]
         sizes = await asyncio.gather(*(self.count(token, low, MAX_KEYS) for token in tokens))
         (least, rarest), *others = sorted(zip(sizes, tokens, strict=True))
         allowance, chosen = min(KEYS_A_LISTING * to_read, MAX_KEYS) - least, [rarest]

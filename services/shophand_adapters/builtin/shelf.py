@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from shophand.clock import new_id
+from shophand.clock import new_id, now
 from shophand.errors import Refusal
 from shophand.store import Document, Filter, Scoped, Store, Table
 from shophand_adapters.builtin import indexing
@@ -114,7 +114,7 @@ class Shelf:
         change(listing)
         listing = Listing.model_validate(listing.model_dump() | {"id": stored["id"]})
         require_currency(listing, self.currency)
-        document = indexing.to_document(self.shop, listing) | {"revision": new_id()}
+        document = indexing.to_document(self.shop, listing, now()) | {"revision": new_id()}
         update: Document = {"$set": document}
         if gone := stored.keys() - document.keys() - {"shop"}:
             update["$unset"] = dict.fromkeys(gone, True)
