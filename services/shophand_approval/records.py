@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 REMIND_AFTER = timedelta(seconds=60)
 """How long a change stays `applying` before its command is sent again."""
+_LEFT_TO_ITS_APPROVER = timedelta(seconds=10)
 
 
 class Overtaken(Exception):
@@ -143,7 +144,10 @@ def _due(change: Change) -> datetime | None:
         return change.updated_at + REMIND_AFTER
     if change.status not in WAITING:
         return None
-    return change.apply_at if change.apply_at and change.status != "pending" else change.expires_at
+    if change.apply_at is None or change.status == "pending":
+        return change.expires_at
+    # The handler that approved it is taking it to the gate. The sweep would do all of that work again.
+    return change.updated_at + _LEFT_TO_ITS_APPROVER if change.status == "approved" else change.apply_at
 
 
 def _audited(change: Change, event_id: str) -> Audited:

@@ -59,6 +59,20 @@ async def test_a_double_click_restocks_once(office):
     assert (await office.shop.get("variant:a", "stock"), office.shop.calls) == (15, 1)
 
 
+async def test_the_sweep_leaves_a_change_to_the_handler_that_is_at_the_gate_unless_that_stalls(office):
+    change = await office.stage(restock(a=5))
+    office.shop.at("before_preview", hold := Hold())
+    deciding = asyncio.create_task(office.decide(change, apply=True))
+    await hold.reached.wait()
+    await office.later()
+    assert office.shop.previews == 2
+    await office.later(seconds=11)
+    assert (await office.outcome(change)).status == "applied"
+    hold.go.set()
+    await deciding
+    assert await office.shop.effects() == ["variant:a"]
+
+
 async def test_a_price_that_moved_after_staging_is_stale_and_shows_the_current_value(office):
     change = await office.stage(prices(a=90, b=90))
     await office.shop.put("variant:b", price="105")
