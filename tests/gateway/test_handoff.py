@@ -103,7 +103,9 @@ async def test_staff_reach_only_what_was_handed_to_them_and_do_not_talk_over_eac
         assert await desk.act("reply", text="Too late.") == "not_taken_over"
 
 
-async def test_of_two_who_take_over_at_once_one_is_refused_and_the_shopper_sees_only_the_other(settings):
+async def test_of_two_who_take_over_at_once_the_first_wins_and_the_shopper_sees_no_refusal_name_or_summary(
+    settings,
+):
     async with open_desk(settings) as desk:
         await desk.ask("Can I talk to a person?")
         widget, release, sent = await desk.follow(), asyncio.Event(), []
@@ -125,8 +127,9 @@ async def test_of_two_who_take_over_at_once_one_is_refused_and_the_shopper_sees_
         assert await desk.act("reply", first, text="Hello.") == "done"
         await widget.sees({"card": {"kind": "staff_message", "text": "Hello."}, "complete": True})
         assert ("RUN_ERROR" in widget.types, widget.types.count("RUN_STARTED")) == (False, 3)
-        for path in ("/v1/conversations/c1", "/v1/export"):
-            assert "failed" not in str(await desk.get(path))
+        for path in ("/v1/conversations", "/v1/conversations/c1", "/v1/export"):
+            shown = str(await desk.get(path))
+            assert [word for word in ("failed", "'summary'", BO.person, CY.person) if word in shown] == []
 
         assert await desk.act("hand-back", first) == "done"
         assert await desk.act("take-over", second, id="t") == "taken"  # A repeat gets the first outcome.
@@ -139,13 +142,3 @@ async def test_no_person_is_promised_when_nobody_is_configured(settings):
         (said,) = await desk.ask("Can I talk to a person?")
         assert said.startswith("Nobody staffs this chat")
         assert await desk.queue() == []
-
-
-async def test_a_shopper_sees_neither_the_summary_written_for_staff_nor_who_they_are(settings):
-    async with open_desk(settings) as desk:
-        await desk.ask("Can I talk to a person?")
-        assert await desk.act("take-over") == "done"
-        for path in ("/v1/conversations", "/v1/conversations/c1"):
-            shown = str(await desk.get(path, ANN))
-            assert "staff:bo" not in shown and "'summary'" not in shown
-        assert "staff:bo" not in str(await desk.get("/v1/export", ANN))
