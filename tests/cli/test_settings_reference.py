@@ -1,7 +1,12 @@
+import re
+from functools import reduce
 from pathlib import Path
 
+import pytest
 from typer.testing import CliRunner
 
+from shophand.errors import SetupError
+from shophand.settings import Settings
 from shophand_cli.main import app
 from shophand_cli.settings_reference import updated
 
@@ -17,6 +22,14 @@ def test_the_example_file_loads_and_variables_override_it(tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     lines = CliRunner().invoke(app, ["settings"], env={"SHOPHAND_GATEWAY__PORT": "9"}).stdout.splitlines()
     assert {'shops.acme.timezone = "Europe/Berlin"', "gateway.port = 9"} <= set(lines)
+
+
+def test_a_misspelt_key_in_any_table_gets_the_right_one():
+    for key in re.findall(r"^\| `([\w.]+\.\w+)` \|", PAGE.partition("## Every setting")[2], re.M):
+        *tables, name = key.replace("NAME", "a").split(".")
+        given = reduce(lambda inner, table: {table: inner}, reversed(tables), {f"{name}_": 1})
+        with pytest.raises(SetupError, match=f"Did you mean {name}\\?"):
+            Settings().changed(**given)
 
 
 def test_listing_the_settings_hides_secrets():

@@ -54,16 +54,11 @@ def token_of(data_dir, person):
     return Signer.of(DataDir(data_dir).running()).sign("demo", actor_named(person, None))
 
 
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
-
-
-def post(url, token, body):
-    response = requests.post(url, json=body, headers=bearer(token))
+def http(method, url, token, body=None):
+    """The JSON answer, if there is one."""
+    response = requests.request(method, url, json=body, headers={"Authorization": f"Bearer {token}"})
     assert response.ok, response.text
-    return (
-        response.json() if "json" in response.headers.get("content-type", "") and response.content else None
-    )
+    return response.json() if response.content and "json" in response.headers["content-type"] else None
 
 
 class Dev:

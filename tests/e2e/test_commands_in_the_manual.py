@@ -11,12 +11,11 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-import requests
 import typer
 
 from shophand.clock import new_id, now
 from shophand_cli.main import app
-from tests.e2e.harness import PAGES, ROOT, Dev, bearer, post, token_of
+from tests.e2e.harness import PAGES, ROOT, Dev, http, token_of
 from tests.support.processes import User
 from tests.support.servers import unavailable
 
@@ -131,7 +130,7 @@ class Reader:
 
     def _say(self, text):
         turn = {"threadId": new_id(), "runId": new_id(), "messages": [{"role": "user", "content": text}]}
-        post(f"{self.dev.url}/v1/turns", self.staff, turn)
+        http("POST", f"{self.dev.url}/v1/turns", self.staff, turn)
         return turn["threadId"]
 
     def _staged(self):
@@ -139,8 +138,7 @@ class Reader:
         return self._changes("pending")[0]["id"]
 
     def _changes(self, status):
-        listed = requests.get(f"{self.dev.url}/v1/changes", {"status": status}, headers=bearer(self.staff))
-        return listed.json()["changes"]
+        return http("GET", f"{self.dev.url}/v1/changes?status={status}", self.staff)["changes"]
 
 
 @pytest.fixture(scope="module")

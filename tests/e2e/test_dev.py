@@ -7,7 +7,6 @@ import stat
 
 import psutil
 import pytest
-import requests
 
 from shophand.clock import new_id
 from shophand.errors import SetupError
@@ -16,12 +15,11 @@ from shophand_cli.local.programs import program
 from tests.e2e.harness import (
     ROOT,
     Dev,
-    bearer,
     cards,
     cart_lines,
     catalog_in,
     database_of,
-    post,
+    http,
     read_until,
     token_of,
 )
@@ -91,13 +89,13 @@ class TestWhileItRuns:
 
     def test_chat_shows_a_reply_from_staff_once_and_not_what_came_before_it_joined(self, dev, owner):
         def act(action, **body):
-            post(f"{dev.url}/v1/handoffs/help/{action}", staff, {"id": new_id(), **body})
+            http("POST", f"{dev.url}/v1/handoffs/help/{action}", staff, {"id": new_id(), **body})
 
         staff = token_of(owner.folder / "data", "staff:bo")
         owner.run("ask", "watering can", "--url", dev.url, "--conversation", "help")
         chat = owner.start("chat", "--url", dev.url, "--conversation", "help")
         print("talk to a person", file=chat.stdin, flush=True)
-        until(lambda: "help" in requests.get(f"{dev.url}/v1/handoffs", headers=bearer(staff)).text)
+        until(lambda: "help" in str(http("GET", f"{dev.url}/v1/handoffs", staff)))
         act("take-over")
         for words in ("Bo here.", "Still \x1b[2Jhere."):
             act("reply", text=words)

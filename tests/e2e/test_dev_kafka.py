@@ -5,14 +5,13 @@ import re
 import sys
 
 import pytest
-import requests
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from jsonschema import Draft7Validator
 
 from shophand.asyncapi import document
 from shophand.clock import new_id
 from shophand.settings import Settings
-from tests.e2e.harness import ROOT, Dev, bearer, cart_lines, catalog_in, post, token_of
+from tests.e2e.harness import ROOT, Dev, cart_lines, catalog_in, http, token_of
 from tests.support.processes import User, alive
 
 EXAMPLE = ROOT / "docs" / "examples" / "kafka_turn.py"
@@ -61,17 +60,22 @@ def test_a_plain_aiokafka_script_sends_a_turn_and_reads_the_answer(dev, owner):
 async def test_a_plain_client_reads_every_topic_and_each_record_is_as_asyncapi_says(dev, owner):
     def say(token, text, conversation):
         body = {"threadId": conversation, "runId": new_id(), "messages": [{"role": "user", "content": text}]}
-        post(f"{dev.url}/v1/turns", token, body)
+        http("POST", f"{dev.url}/v1/turns", token, body)
         return body["runId"]
 
     servers = re.search(r"Kafka: (\S+)", dev.greeting)[1]
     shopper, staff = (token_of(owner.folder / ".shophand", it) for it in ("shopper:demo", "staff:bo"))
     say(staff, "cut the price of the gardening gloves by 5%", "s")
-    [change] = requests.get(f"{dev.url}/v1/changes", headers=bearer(staff)).json()["changes"]
-    post(f"{dev.url}/v1/changes/{change['id']}/approve", staff, {"digest": change["digest"], "apply": True})
-    post(f"{dev.url}/v1/conversations/m/turns/{say(shopper, 'gloves', 'm')}/cancel", shopper, {})
-    requests.put(f"{dev.url}/v1/memory/consent", json={"remember": False}, headers=bearer(shopper))
-    post(f"{dev.url}/v1/erasure", shopper, {})
+    [change] = http("GET", f"{dev.url}/v1/changes", staff)["changes"]
+    http(
+        "POST",
+        f"{dev.url}/v1/changes/{change['id']}/approve",
+        staff,
+        {"digest": change["digest"], "apply": True},
+    )
+    http("POST", f"{dev.url}/v1/conversations/m/turns/{say(shopper, 'gloves', 'm')}/cancel", shopper, {})
+    http("PUT", f"{dev.url}/v1/memory/consent", shopper, {"remember": False})
+    http("POST", f"{dev.url}/v1/erasure", shopper, {})
     async with AIOKafkaProducer(bootstrap_servers=servers) as producer:
         await producer.send_and_wait("shophand.conversation.turns", b"not JSON", key=b"c")
 

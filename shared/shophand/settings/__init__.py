@@ -119,8 +119,8 @@ def _validated(values: Mapping[str, Any]) -> Settings:
 
 def _bad(error: ValidationError) -> SetupError:
     advice = f"Correct it in {_file()} or in its {PREFIX} variable."
-    if (fault := error.errors()[0])["type"] == "extra_forbidden":
-        advice = f"{_keys_beside(*map(str, fault['loc']))} {advice}"
+    if unknown := [fault["loc"] for fault in error.errors() if fault["type"] == "extra_forbidden"]:
+        advice = f"{_keys_beside(*map(str, unknown[0]))} {advice}"
     return SetupError(f"Bad setting: {explain(error)}. {advice}")
 
 
