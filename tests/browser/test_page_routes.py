@@ -37,7 +37,7 @@ async def test_outside_dev_there_is_a_console_and_no_demo(settings):
         policy = console.headers["Content-Security-Policy"]
         assert "frame-ancestors 'none'" in policy
         assert "unsafe" not in policy
-        assert 'data-dev="false"' in await console.text()
+        assert 'data-demo="false"' in await console.text()
         own = {"Origin": site.gateway.url}
         assert (await site.refusal("POST", "/v1/demo-tokens", None, own, json={"role": "staff"}))[0] == 404
         for path in ("/", "/product", "/checkout"):
@@ -51,6 +51,17 @@ async def test_under_dev_only_our_own_origin_gets_a_demo_token(settings):
             assert (await site.refusal("POST", "/v1/demo-tokens", None, headers, json=asked))[0] == 403
         given = await site.call("POST", "/v1/demo-tokens", None, {"Origin": site.gateway.url}, json=asked)
         assert (await site.get("/v1/me", (await given.json())["token"]))["person"] == "shopper:demo"
+
+
+async def test_nobody_gets_a_demo_token_for_a_shop_on_a_real_backend(settings):
+    real = settings.changed(
+        adapters={"builtin": {}, "ours": {"backend": "http"}},
+        shops={"demo": {"adapters": ["ours", "builtin"]}},
+    )
+    async with running(real, DevInfo("demo", demo=True)) as site:
+        own = {"Origin": site.gateway.url}
+        assert (await site.refusal("POST", "/v1/demo-tokens", None, own, json={"role": "staff"}))[0] == 403
+        assert 'data-demo="false"' in await (await site.call("GET", "/console", None)).text()
 
 
 async def test_a_reader_sees_this_shops_shoppers_only_and_leaves_a_record(settings):

@@ -88,11 +88,20 @@ async def issue_demo_token(request: Request, context: Wired, asked: DemoSignIn) 
     """For our own pages only: an origin that may embed the widget must not become staff by asking."""
     if request.headers.get("origin") != f"http://{request.headers['host']}":
         raise Refusal("origin_not_allowed", "Only the demo's own pages sign in here. Use `shophand token`.")
+    if not _is_only_a_demo(context):
+        raise Refusal("forbidden", "This shop is on a real backend. Sign in with `shophand token`.")
     shop = context.runtime.settings.default_shop
     try:
         return {"token": tokens.sign(context.settings, shop, _DEMO_PEOPLE[asked.role], timedelta(hours=1))}
     except SetupError as error:
         raise Refusal("no_signing_key", str(error)) from None
+
+
+def _is_only_a_demo(context: Wired) -> bool:
+    """Any program on this machine can ask for a demo token, so one must never reach a shop's own systems."""
+    settings = context.runtime.settings
+    backends = {settings.adapters[name].backend for name in settings.shops[settings.default_shop].adapters}
+    return context.dev is not None and backends == {"builtin"}
 
 
 def _page(context: Wired, app: str, title: str, *more_scripts: str) -> Response:
@@ -103,8 +112,8 @@ def _page(context: Wired, app: str, title: str, *more_scripts: str) -> Response:
     scripts = "".join(
         f'<script src="{address(name + ".js")}" defer></script>' for name in (*more_scripts, app)
     )
-    dev = str(context.dev is not None).lower()
-    html = _SHELL.format(styles=address(f"{app}.css"), title=title, scripts=scripts, dev=dev)
+    demo = str(_is_only_a_demo(context)).lower()
+    html = _SHELL.format(styles=address(f"{app}.css"), title=title, scripts=scripts, demo=demo)
     return HTMLResponse(html, headers=_HEADERS)
 
 

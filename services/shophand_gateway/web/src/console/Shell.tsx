@@ -1,6 +1,5 @@
 import { LogOut, Store } from "lucide-preact";
 import { useEffect } from "preact/hooks";
-import { underDev } from "../core/demo";
 import { useDesk } from "./desk";
 import { pagesFor, route } from "./pages";
 
@@ -41,7 +40,7 @@ export function Shell({ signOut }: { signOut(): void }) {
           ))}
         </nav>
         <div class="text-muted flex md:flex-col">
-          {underDev && (
+          {me.dev && (
             <a href="/" class={`${ENTRY} hover:text-base-content`}>
               <Store size={18} /> <span class="max-md:sr-only">View the shop</span>
             </a>

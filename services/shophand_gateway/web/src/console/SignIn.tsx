@@ -1,4 +1,4 @@
-import { underDev } from "../core/demo";
+import { demoSignIn } from "../core/demo";
 import { useAction } from "../core/hooks";
 import { Problem } from "../core/parts";
 
@@ -19,7 +19,7 @@ export function SignIn({
           <p class="text-muted mt-1 text-sm">Ask about your shop, and approve what changes in it.</p>
         </div>
         <Problem>{error ?? problem}</Problem>
-        {underDev && (
+        {demoSignIn && (
           <button class="btn btn-primary w-full" onClick={() => run(() => signIn(true))}>
             Sign in as demo staff
           </button>
@@ -45,7 +45,7 @@ export function SignIn({
               class="input mt-1.5 w-full"
             />
           </label>
-          <button class={`btn w-full ${underDev ? "" : "btn-primary"}`}>Sign in with token</button>
+          <button class={`btn w-full ${demoSignIn ? "" : "btn-primary"}`}>Sign in with token</button>
           <p class="text-muted text-xs">
             Your shop issues it. For a trial, run{" "}
             <code class="whitespace-nowrap">shophand token --as staff:NAME</code>.

@@ -4,7 +4,7 @@ import "all:../cards/staff";
 import "all:./pages";
 import { signal } from "@preact/signals";
 import { render } from "preact";
-import { demoToken, underDev } from "../core/demo";
+import { demoToken, demoSignIn } from "../core/demo";
 import { HostContext } from "../core/host";
 import { setLocale } from "../core/locale";
 import { tokenSession } from "../core/session";
@@ -51,7 +51,7 @@ function Console() {
 
 setLocale("en");
 const kept = tabStore.get<string | true>(KEPT);
-if (kept && (kept !== true || underDev)) {
+if (kept && (kept !== true || demoSignIn)) {
   state.value = { resuming: true };
   signIn(kept).catch((error) => (state.value = { problem: error.message }));
 }

@@ -1,7 +1,7 @@
 import { Api } from "./api";
 
-/** Whether this page of ours is served by `shophand dev`. */
-export const underDev = document.documentElement.dataset.dev === "true";
+/** Whether anyone may sign in as the demo's people: under `shophand dev`, on the built-in shop. */
+export const demoSignIn = document.documentElement.dataset.demo === "true";
 
 export const demoToken = async (role: "shopper" | "staff") =>
   (await new Api(location.origin).json<{ token: string }>("/v1/demo-tokens", { body: { role } })).token;

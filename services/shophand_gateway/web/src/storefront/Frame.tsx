@@ -1,5 +1,6 @@
 import { ArrowRight, Search, ShoppingBag, UserRound } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { demoSignIn } from "../core/demo";
 import { type Cart, itemsIn } from "../core/cart";
 import { useLoaded } from "../core/hooks";
 import { useHost } from "../core/host";
@@ -86,7 +87,11 @@ export function Frame({ children }: { children: ComponentChildren }) {
                 />
               </label>
             </form>
-            <button class="btn btn-ghost px-2.5 font-medium" onClick={() => signIn(!!me.actor.guest)}>
+            <button
+              hidden={!demoSignIn}
+              class="btn btn-ghost px-2.5 font-medium"
+              onClick={() => signIn(!!me.actor.guest)}
+            >
               <UserRound size={18} class="max-sm:hidden" />
               {me.actor.guest ? t("Sign in", "Войти") : t("Sign out", "Выйти")}
             </button>

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import type { Cart } from "../core/cart";
 import type { Page } from "../core/chat";
-import { demoToken } from "../core/demo";
+import { demoSignIn, demoToken } from "../core/demo";
 import type { Money } from "../core/locale";
 import type { Availability } from "../core/parts";
 import { browserStore } from "../core/storage";
@@ -48,7 +48,8 @@ export const parameters = new URLSearchParams(location.search);
 export const cart = signal<Cart | undefined>(undefined);
 export const widget = document.createElement("shophand-chat") as WidgetElement;
 
-export const token = () => (browserStore.get("demo-shopper") ? demoToken("shopper") : undefined);
+export const token = () =>
+  demoSignIn && browserStore.get("demo-shopper") ? demoToken("shopper") : undefined;
 
 export function signIn(wanted: boolean) {
   browserStore.set("demo-shopper", wanted || undefined);

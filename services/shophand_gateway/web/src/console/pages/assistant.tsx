@@ -2,7 +2,7 @@ import { BookUser, Sparkles, SquarePen } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { Api, bearer } from "../../core/api";
 import { Composer, Suggestions } from "../../core/Composer";
-import { demoToken, underDev } from "../../core/demo";
+import { demoToken, demoSignIn } from "../../core/demo";
 import { useLoaded } from "../../core/hooks";
 import { Memory } from "../../core/Memory";
 import { DemoNotice } from "../../core/parts";
@@ -28,7 +28,7 @@ async function demoOpeners() {
 function View() {
   const { chat, me } = useDesk();
   const retail = me.capabilities.includes("listings");
-  const { value: demo = [] } = useLoaded(async () => (underDev && retail ? demoOpeners() : []), []);
+  const { value: demo = [] } = useLoaded(async () => (demoSignIn && retail ? demoOpeners() : []), []);
   const [remembering, setRemembering] = useState(false);
   useEffect(() => {
     chat.watch(true);
