@@ -50,7 +50,7 @@ async def import_catalog(
 ) -> Report:
     """Make the file the shop's whole catalog. A dry run only reports, and needs no store.
 
-    Text is UTF-8 unless `encoding` or an XML declaration says otherwise. The report's prices are those at
+    `encoding` is for text whose own is not evident. The report's prices are those at
     `now`, whose zone is that of dates which name none. The work is done on the calling thread.
     Raises `SetupError`, naming the cause; the catalog is then as it was.
     """
@@ -120,7 +120,7 @@ class _Import:
             raise self._nothing_to_sell()
         self._prices.settle()
         report.format, report.unused_columns = source.format.name, source.unused_columns
-        report.currency = self._prices.currency
+        report.currency, report.encoding = self._prices.currency, source.encoding
         return source.format, source.fields
 
     def build(self, format: Format, fields: set[str], now: datetime) -> Iterator[Listing]:

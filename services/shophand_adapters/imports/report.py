@@ -57,6 +57,7 @@ class Report:
         self._scratch = scratch
         weakref.finalize(self, scratch.close)
         self.format = ""
+        self.encoding: str | None = None
         self.currency = ""
         self.unused_columns: list[str] = []
         self.products = 0

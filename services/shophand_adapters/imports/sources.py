@@ -10,6 +10,8 @@ from itertools import islice
 from typing import BinaryIO, TextIO
 from zipfile import BadZipFile
 
+import chardet
+
 from shophand.errors import SetupError
 from shophand_adapters.imports import delimited, limits
 from shophand_adapters.imports.columns import Format, Header, formats
@@ -24,6 +26,12 @@ _NOT_READ = {
     b"\x1f\x8b": "a gzip archive. Unpack it first",
     b"%PDF": "a PDF. Export the catalog as CSV, TSV, XML or .xlsx",
 }
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "cp932", "gb18030"),
+    *(f"cp{number}" for number in range(1250, 1258)),
+]
+# Below this confidence, a few accented letters are often taken for another language's.
+_EVIDENT = 0.035
 # What the contents of a damaged or encrypted workbook raise.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, ValueError, ArithmeticError, RuntimeError)
 
@@ -34,13 +42,14 @@ class Source:
     fields: set[str]
     unused_columns: list[str]
     rows: Iterator[Row]
+    encoding: str | None = None
 
 
 def open_source(
     file: BinaryIO, currency: str, encoding: str | None, scratch: sqlite3.Connection, skip: Skip
 ) -> Source:
     """Raises `SetupError` or `UnicodeError` for a file that cannot be read, at once or from `rows`."""
-    head = file.read(4096)
+    head = file.read(chardet.DEFAULT_MAX_BYTES)
     file.seek(0)
     for magic, what in _NOT_READ.items():
         if head.startswith(magic):
@@ -49,7 +58,16 @@ def open_source(
         return _from_workbook(file, currency, scratch, skip)
     if head.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n").startswith(b"<"):
         return Source(GOOGLE, set(GOOGLE.columns), [], feed_rows(file, encoding))
-    return _from_text(TextIOWrapper(file, encoding or "utf-8-sig"), currency, skip)
+    return _from_text(TextIOWrapper(file, encoding or _evident_encoding(head)), currency, skip)
+
+
+def _evident_encoding(head: bytes) -> str:
+    """In doubt it is UTF-8, which fails on any other text and so never misreads it."""
+    # Plain lines read the same in every code page, and would only lend false confidence.
+    telling = b"".join(line for line in head.splitlines(keepends=True) if not line.isascii())
+    found = chardet.detect(telling, include_encodings=_ENCODINGS)
+    is_evident = found["confidence"] >= _EVIDENT and found["encoding"] not in (None, "utf-8")
+    return str(found["encoding"]) if is_evident else "utf-8-sig"
 
 
 def _from_text(text: TextIO, currency: str, skip: Skip) -> Source:
@@ -59,7 +77,7 @@ def _from_text(text: TextIO, currency: str, skip: Skip) -> Source:
         table = delimited.read_rows(text, separator)
         try:
             if header := _find_header(table, currency, seen):
-                return _source(header, header.rows(table, skip, separator))
+                return _source(header, header.rows(table, skip, separator), text.encoding)
         except SetupError as error:
             # Under the wrong separator, sound quoting looks broken.
             fault = fault or error
@@ -95,8 +113,8 @@ def _from_workbook(file: BinaryIO, currency: str, scratch: sqlite3.Connection, s
     return _source(header, rows(workbook, sheet))
 
 
-def _source(header: Header, rows: Iterator[Row]) -> Source:
-    return Source(header.format, set(header.fields), header.unused, rows)
+def _source(header: Header, rows: Iterator[Row], encoding: str | None = None) -> Source:
+    return Source(header.format, set(header.fields), header.unused, rows, encoding)
 
 
 def _find_header(table: Table, currency: str, seen: list[Header]) -> Header | None:

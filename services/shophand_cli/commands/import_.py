@@ -21,7 +21,7 @@ def command(
         str | None, Option(metavar="CODE", help="The prices' currency, if the file does not name it.")
     ] = None,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="For text that is not UTF-8, such as windows-1252 or utf-16.")
+        str | None, Option(metavar="NAME", help="If the file's is not evident, such as windows-1252.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only report. Needs no database.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the report, with every variant, as JSON.")] = False,
@@ -40,7 +40,7 @@ def command(
     if as_json:
         _print_json(report, dry_run)
     else:
-        _print_text(report, dry_run)
+        _print_text(report, dry_run, encoding)
 
 
 async def _import(
@@ -84,7 +84,7 @@ async def _import(
         return await import_catalog(store, shop, file, currency, dry_run, show, now=moment, encoding=encoding)
 
 
-def _print_text(report: "Report", dry_run: bool) -> None:
+def _print_text(report: "Report", dry_run: bool, named_encoding: str | None) -> None:
     from itertools import islice
 
     from shophand.fencing import visible
@@ -93,6 +93,8 @@ def _print_text(report: "Report", dry_run: bool) -> None:
     # There may be a million of these, and Rich takes a millisecond for each.
     for line, reason in report.skipped:
         print(visible(f"Line {line} skipped: {reason}."))
+    if report.encoding and not named_encoding and not report.encoding.lower().startswith("utf"):
+        say(f"Read as {report.encoding}. If letters look wrong, save the file as UTF-8.", "yellow")
     for line, reason in islice(report.warnings, _WARNINGS_SHOWN):
         say(f"Line {line}: {reason}.", "yellow")
     if len(report.warnings) > _WARNINGS_SHOWN:
@@ -110,7 +112,16 @@ def _print_json(report: "Report", dry_run: bool) -> None:
 
     from shophand_cli.terminal import json_text
 
-    names = ("format", "currency", "products", "variants", "purchasable", "kept", "unused_columns")
+    names = (
+        "format",
+        "encoding",
+        "currency",
+        "products",
+        "variants",
+        "purchasable",
+        "kept",
+        "unused_columns",
+    )
     head = json_text({"dry_run": dry_run} | {name: getattr(report, name) for name in names})
     print(head.removesuffix("}"), end="")
     lists: dict[str, Iterator[Any]] = {

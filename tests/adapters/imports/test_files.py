@@ -63,8 +63,24 @@ def test_a_file_reads_the_same_however_it_is_saved(
     assert not report.skipped
 
 
-@pytest.mark.parametrize("encoding", ["cp1254", "utf-16"])
-def test_text_that_is_not_utf8_is_refused_until_its_encoding_is_named(encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1251"])
+def test_an_evident_encoding_need_not_be_named(encoding):
+    content = "name;price\nЧайник заварочный;3\nКружка большая;5\n".encode(encoding)
+    assert column(read(content), "title") == ["Чайник заварочный", "Кружка большая"]
+
+
+@pytest.mark.parametrize("title", ["Чайник заварочный", "Café crème à emporter", "Größe für Männer"])
+def test_one_damaged_byte_does_not_turn_utf8_into_a_code_page(title):
+    assert "not UTF-8 at" in refusal(f"name;price\n{f'{title};3{chr(10)}' * 50}".encode() + b"Th\xe9;4\n")
+
+
+def test_utf8_that_begins_with_much_plain_text_stays_utf8():
+    plain = "".join(f"Tea {n};1;{'plain words ' * 2000}\n" for n in range(10))
+    assert column(read(f"name;price;description\n{plain}Thé;3\n".encode()), "title")[-1] == "Thé"
+
+
+def test_text_whose_encoding_is_not_evident_is_refused_until_it_is_named():
+    encoding = "cp1254"
     content = f"name;price;description\nTea;1;{'plain words ' * 2000}\nÇay bardağı;3,50 TL\n".encode(encoding)
     assert re.search("not UTF-8 at .* Save the file as UTF-8 .*--encoding", refusal(content, None))
     assert column(read(content, None, encoding), "title") == ["Tea", "Çay bardağı"]

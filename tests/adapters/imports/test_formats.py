@@ -15,7 +15,7 @@ def test_real_exports_give_their_known_results():
         cases = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     assert cases
     for case in cases:
-        report = read(REAL / case["file"], case["currency"], "cp1252" if "cp1252" in case["file"] else None)
+        report = read(REAL / case["file"], case["currency"])
         counts = ("products", "variants", "purchasable")
         assert [getattr(report, name) for name in counts] == [int(case[name]) for name in counts], case
         assert float(case["one_price"].split()[0]) in map(float, column(report, "price")), case
@@ -91,7 +91,8 @@ def test_woocommerce_is_read_in_six_languages(header, case):
 
 
 def test_woocommerce_keeps_long_skus_and_does_not_offer_external_products():
-    report = read(CATALOGS / "made_woo_cp1252.csv", "EUR", "cp1252")
+    report = read(CATALOGS / "made_woo_cp1252.csv", "EUR")
+    assert report.encoding == "Windows-1252"
     assert column(report, "title", "sku", "price") == [
         ("Café crème tee", None, "18.00"),
         ("Café crème tee", None, "22.00"),
