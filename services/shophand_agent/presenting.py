@@ -20,6 +20,7 @@ class Drafting:
         self._screen = screen
         self._card_part, self._words_part = part, f"{part}.words"
         self._fields: dict[str, Any] = {}
+        self._fed = 0
         self._words = ""
         self._words_shown = ""
         self._card_is_current = True
@@ -28,12 +29,16 @@ class Drafting:
 
     def feed(self, arguments: str) -> None:
         """`arguments` is all of the JSON so far."""
+        fresh, self._fed = arguments[self._fed :], len(arguments)
+        has_words = '"message"' in arguments
+        if '"' not in fresh and not has_words:  # No text has closed, so the card would be the same.
+            return
         raw = arguments.encode(errors="replace")
         try:
             fields = jiter.from_json(raw, partial_mode="on")
             if not isinstance(fields, dict):
                 return
-            if '"message"' in arguments:
+            if has_words:
                 words = jiter.from_json(raw, partial_mode="trailing-strings").get("message")
                 self._words = words if isinstance(words, str) else ""
         except ValueError:

@@ -26,6 +26,8 @@ from shophand.events.conversation import (
 
 # Every turn of a process flushes on the same beat, so that their deltas share a request to Kafka.
 BEAT_SECONDS = 0.2
+# A model writes ten times as fast as people read. Once a text is this far ahead, every second beat will do.
+_CHARS_AHEAD = 150
 
 
 class Screen:
@@ -66,7 +68,8 @@ class Screen:
         shown = self._parts.get(part)
         if isinstance(shown, str):
             self._parts[part] = shown + more
-            self._later(part, f"{self._unsent.get(part, '')}{more}")
+            self._unsent[part] = f"{self._unsent.get(part, '')}{more}"
+            self._await_beat(2 if len(shown) > _CHARS_AHEAD else 1)
         elif more.strip():
             self._parts[part] = more
             self._emit(TextStreamed, part=part, text=more)
@@ -81,7 +84,8 @@ class Screen:
             self._first("card")
             self._emit(CardShown, part=part, card=card, complete=complete)
         else:
-            self._later(part, card)
+            self._unsent[part] = card
+            self._await_beat()
         if is_new:
             self._flush()
 
@@ -122,10 +126,6 @@ class Screen:
         envelope = self._envelope() | {"id": f"{self._id}.ended"}
         await self._bus.publish(EVENTS, TurnEnded(parts=list(parts), **dict(ending), **envelope))
 
-    def _later(self, part: str, content: str | Card) -> None:
-        self._unsent[part] = content
-        self._await_beat()
-
     def _emit(self, kind: type[Any], **fields: Any) -> None:
         self._queue_growth()
         self._queued.append(kind(step=self.step, attempt=self.attempt, **fields, **self._envelope()))
@@ -139,9 +139,9 @@ class Screen:
             else:
                 self._emit(CardShown, part=part, card=content, complete=False)
 
-    def _await_beat(self) -> None:
+    def _await_beat(self, every: int = 1) -> None:
         if self._beat is None:
-            self._beat = asyncio.get_running_loop().call_later(until_beat(BEAT_SECONDS), self._flush)
+            self._beat = asyncio.get_running_loop().call_later(until_beat(every * BEAT_SECONDS), self._flush)
 
     def _flush(self) -> None:
         self._queue_growth()

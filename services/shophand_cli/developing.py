@@ -17,6 +17,7 @@ from shophand.packs import require
 from shophand.settings import load_settings
 from shophand_cli.data_dir import DataDir
 from shophand_cli.groundwork import Catalog
+from shophand_cli.lifetime import settle_in
 from shophand_cli.local.processes import LOOPBACK, accepts, check_children
 from shophand_cli.stack import Stack, embedded, quiet
 from shophand_cli.terminal import note, say
@@ -65,6 +66,7 @@ async def develop(
         resources.enter_context(
             folder.announce(stack.settings, stack.url, stack.port, stack.model, kafka=kafka)
         )
+        settle_in()
         _greet(stack, kafka)
         resources.callback(note, "Stopping")
         try:

@@ -56,6 +56,11 @@ def run(main: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
         raise typer.Exit(0 if until_stopped else 128 + signalled[0][0]) from None
 
 
+def settle_in() -> None:
+    """Call once a server is ready. A full collection then no longer stops it to walk through its modules."""
+    gc.freeze()
+
+
 @contextmanager
 def interruptible() -> Iterator[None]:
     """Under `run`, let a signal cancel code that blocks the loop, such as waiting for a server to start."""

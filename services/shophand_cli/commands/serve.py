@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from shophand_cli import wiring
-from shophand_cli.lifetime import interruptible, run
+from shophand_cli.lifetime import interruptible, run, settle_in
 
 
 def command(
@@ -50,6 +50,7 @@ async def _serve(service: str, adapters: list[str] | None, drain: float, dev_mod
         open_runtime(settings, service, kafka=True) as runtime,
     ):
         gateway = await wiring.start(runtime, [service], adapters=adapters, dev_model=dev_model)
+        settle_in()
         runtime.drain_seconds, probes.serving = drain, runtime
         telemetry.log.info("ready", **({"url": gateway.url} if gateway else {}))
         try:

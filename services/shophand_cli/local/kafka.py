@@ -35,8 +35,14 @@ _POM = f"""<project>
 
 
 @contextmanager
-def local_kafka(folder: Path, port: int = 0, properties: Mapping[str, str] | None = None) -> Iterator[str]:
-    """Run Kafka with its data in `folder`, and yield its address. `properties` override the broker's."""
+def local_kafka(
+    folder: Path, port: int = 0, properties: Mapping[str, str] | None = None, *, optimising: bool = False
+) -> Iterator[str]:
+    """Run Kafka with its data in `folder`, and yield its address. `properties` override the broker's.
+
+    Unless `optimising`, Java runs its quick compiler alone: a broker then starts sooner, and few local ones live
+    to repay the other.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     address, controller = f"{LOOPBACK}:{free_port(port)}", f"{LOOPBACK}:{free_port()}"
     config = folder / "server.properties"
@@ -62,12 +68,11 @@ def local_kafka(folder: Path, port: int = 0, properties: Mapping[str, str] | Non
     config.write_bytes(lines.encode("latin-1", "backslashreplace"))
 
     executable = _java()
-    # The quick compiler alone: a local broker starts sooner, and never lives to repay the optimising one.
     java: list[str | Path] = [
         executable,
         "-Xmx768m",
         "-XX:+UseSerialGC",
-        "-XX:TieredStopAtLevel=1",
+        f"-XX:TieredStopAtLevel={4 if optimising else 1}",
         "-cp",
         _jars(executable) / "*",
     ]

@@ -10,12 +10,12 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka.errors import KafkaError
-from aiokafka.partitioner import DefaultPartitioner
+from aiokafka.partitioner import murmur2
 from faststream import AckPolicy
 from faststream.kafka import KafkaBroker, TopicPartition
 from faststream.kafka import Topic as KafkaTopic
@@ -43,6 +43,12 @@ _FETCH: dict[str, Any] = {
     "isolation_level": "read_committed",  # Another team's aborted transaction asked for nothing.
     "max_partition_fetch_bytes": MAX_RECORD_BYTES,
 }
+_hash_of = lru_cache(10_000)(murmur2)
+
+
+def _partition_of(key: bytes, partitions: list[int], _available: list[int]) -> int:
+    """As Java's clients choose it. aiokafka's own hashes the key again for each message, in Python."""
+    return partitions[int(_hash_of(key) & 0x7FFFFFFF) % len(partitions)]
 
 
 class KafkaBus(Bus):
@@ -130,6 +136,7 @@ class KafkaBus(Bus):
             enable_idempotence=True,
             max_request_size=MAX_RECORD_BYTES,
             max_batch_size=2**17,
+            partitioner=_partition_of,
         )
 
     async def _keep_sending(self) -> None:
@@ -220,7 +227,7 @@ class KafkaBus(Bus):
         listener = listeners[0]
         partitions = self._partitions_of(listener.topic)
         if listener.only_key:
-            partitions = [DefaultPartitioner()(listener.only_key.encode(), partitions, partitions)]
+            partitions = [_partition_of(listener.only_key.encode(), partitions, partitions)]
         consumer = await self._assigned(listener.topic, partitions)
         assigned = list(consumer.assignment())
         starts = await consumer.end_offsets(assigned)

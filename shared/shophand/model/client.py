@@ -1,5 +1,6 @@
 """Calls Claude through the Anthropic SDK. It never retries: the caller knows the deadline."""
 
+import asyncio
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,9 @@ from shophand.errors import SetupError
 from shophand.model.failures import ModelFailure, api_failure
 from shophand.settings.agent import ModelSettings
 
+Take = Callable[[dict[str, Any]], None]
+
+_CONNECT_SECONDS = 5
 _PATH = "/v1/messages"
 _CLIENTS = {
     "anthropic": "AsyncAnthropic",
@@ -33,32 +37,25 @@ class ModelClient:
         if not has_credentials(settings):
             raise SetupError("Set ANTHROPIC_API_KEY, or set model.provider to bedrock, vertex or foundry.")
         self._sdk = anthropic
+        self._idle_seconds = settings.idle_timeout
         self._first_party = settings.provider == "anthropic"
         key = {"api_key": settings.api_key.get_secret_value()} if settings.api_key else {}
         try:
             self._client = getattr(anthropic, _CLIENTS[settings.provider])(
                 base_url=settings.base_url,
                 max_retries=0,
-                timeout=anthropic.Timeout(settings.idle_timeout, connect=5),
+                timeout=anthropic.Timeout(settings.idle_timeout, connect=_CONNECT_SECONDS),
                 http_client=anthropic.DefaultAioHttpClient(),
                 **key,
             )
         except (anthropic.AnthropicError, TypeError, ValueError) as error:
             raise SetupError(f"Cannot use model.provider {settings.provider}: {error}") from error
 
-    async def stream(self, body: bytes, take: Callable[[dict[str, Any]], None]) -> None:
+    async def stream(self, body: bytes, take: Take) -> None:
         """Send a serialised request and hand each event to `take`. Raises `ModelFailure`, also midway."""
-        # Bytes and plain events halve the SDK's CPU time. Cloud clients rewrite the body, so they parse it.
-        content: dict[str, Any] = {"content": body} if self._first_party else {"body": orjson.loads(body)}
-        last = None
         with self._failures():
-            events = await self._client.post(
-                _PATH, cast_to=object, stream=True, stream_cls=self._sdk.AsyncStream[object], **content
-            )
-            async with events:
-                async for last in events:
-                    take(last)
-        if last is None or last.get("type") != "message_stop":
+            last = await (self._stream_directly if self._first_party else self._stream_in_a_cloud)(body, take)
+        if last != "message_stop":
             raise ModelFailure("stream_cut", "retry", "the stream ended early")
 
     async def create(self, body: dict[str, Any]) -> dict[str, Any]:
@@ -70,15 +67,57 @@ class ModelClient:
     async def close(self) -> None:
         await self._client.close()
 
+    async def _stream_directly(self, body: bytes, take: Take) -> str:
+        """The SDK's general reader, and its timer for each chunk, would be a sixth of an agent's CPU time."""
+        loop, last, begun = asyncio.get_running_loop(), "", b""
+        untimed = {"timeout": self._sdk.Timeout(None, connect=_CONNECT_SECONDS)}
+        async with (
+            asyncio.timeout(self._idle_seconds) as silence,
+            await self._post_for_a_stream(content=body, options=untimed) as stream,
+        ):
+            renew_at = 0.0
+            async for chunk in stream.response.aiter_bytes():
+                if (time := loop.time()) > renew_at:
+                    renew_at = time + self._idle_seconds / 20
+                    silence.reschedule(renew_at + self._idle_seconds)
+                *lines, begun = (begun + chunk).split(b"\n")
+                for line in lines:
+                    if event := _event_in(line):
+                        take(event)
+                        last = event["type"]
+        return last
+
+    async def _stream_in_a_cloud(self, body: bytes, take: Take) -> str:
+        """A cloud's client rewrites the body, and may have a framing of its own."""
+        event = {"type": ""}
+        async with await self._post_for_a_stream(body=orjson.loads(body)) as stream:
+            async for event in stream:
+                take(event)
+        return event["type"]
+
+    async def _post_for_a_stream(self, **request: Any) -> Any:
+        plain = self._sdk.AsyncStream[object]
+        return await self._client.post(_PATH, cast_to=object, stream=True, stream_cls=plain, **request)
+
     @contextmanager
     def _failures(self) -> Iterator[None]:
         try:
             yield
         except self._sdk.APIStatusError as error:
             raise api_failure(error.status_code, error.body, error.response.headers) from error
-        except self._sdk.APIConnectionError as error:
-            raise ModelFailure("connection", "retry", str(error)) from error
+        except (self._sdk.APIConnectionError, TimeoutError) as error:
+            raise ModelFailure("connection", "retry", str(error) or "no word from the model") from error
         except self._sdk.AnthropicError as error:
             raise ModelFailure("client", "none", str(error)) from error
         except ValueError as error:
             raise ModelFailure("stream_garbled", "retry", type(error).__name__) from error
+
+
+def _event_in(line: bytes) -> dict[str, Any] | None:
+    """Each event of the Messages API is one line of JSON that names its type."""
+    if not line.startswith((b"data: {", b"data:{")):
+        return None
+    event: dict[str, Any] = orjson.loads(line[5:])
+    if "error" in event:
+        raise api_failure(200, event, {})
+    return None if event.get("type", "ping") == "ping" else event
