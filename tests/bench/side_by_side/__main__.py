@@ -16,7 +16,7 @@ from shophand_agent.profiles import build_profiles
 from shophand_agent.service import built_in_toolkits
 from tests.bench.side_by_side import contenders, measures, workload
 from tests.bench.side_by_side.metered import Metered
-from tests.bench.side_by_side.report import DURABLE, EMBEDDED, KAFKA, ratios, show
+from tests.bench.side_by_side.report import DELTAS, DURABLE, EMBEDDED, KAFKA, ratios, show
 
 _CAPABILITIES = {
     "catalog",
@@ -49,7 +49,7 @@ async def measure(contender, model, loaded, quick):
     durable, predicts = name in (KAFKA, EMBEDDED, DURABLE), contender.is_ours or name == "SDK tool runner"
     # Kafka's JVM compiles its hot paths only after some thousands of requests.
     await measures.load(contender, 4, 2, paced=False)
-    await measures.load(contender, 20, (10 if quick else 50) if name == KAFKA else 1, paced=False)
+    await measures.load(contender, 20, (10 if quick else 120) if name == KAFKA else 1, paced=False)
 
     alone = [measures.load(contender, 3 if quick else 7, 1, spread=1.3)]
     if predicts:
@@ -63,13 +63,17 @@ async def measure(contender, model, loaded, quick):
     if predicts:
         found["predicted_cost"] = await measures.cost(contender, model, loaded, predicted=True)
     if durable or not quick:
-        found["cpu"] = await measures.cpu_per_turn(contender, measures.load(contender, 50, 1 if quick else 5))
         found["long_cpu"], found["stored"] = await measures.long_conversations(contender, 1 if quick else 4)
         found["transcript"] = len(json.dumps(model.last_prompt.messages, separators=(",", ":")))
+        if contender.is_ours and not quick:
+            found["cpu_with_extraction"] = await measures.paced_cpu(contender, 5, extraction=True)
+        found["cpu"] = await measures.paced_cpu(contender, 2 if quick else 5)
     if durable and not (quick and name == KAFKA):
         busiest = max(ms for process, ms in found["cpu"].items() if process != "mongod")
         guess = min(round(1.2 * workload.FLOOR * 1000 / busiest), 400)
-        found["capacity"] = await measures.capacity(contender, found["turn"], guess, 2 if quick else 5)
+        found["capacity"] = await measures.capacity(
+            contender, found["turn"], guess, 2 if quick else 4, stop_once_held=quick and contender.is_ours
+        )
     if contender.is_ours and not quick:
         await measures.load(contender, 200, 1, spread=4)
         found["megabytes"] = {
@@ -87,7 +91,9 @@ async def run(folder, quick, names):
             if name in contenders.PEERS:
                 starting = contenders.peer(name, own, model.url, recording)
             else:
-                starting = contenders.shophand(name, own, model.url, padding(), kafka=name == KAFKA)
+                starting = contenders.shophand(
+                    name, own, model.url, padding(), kafka=name == KAFKA, optimising=not quick
+                )
             async with starting as contender:
                 recording = recording or await record(contender, model)
                 found[name] = await measure(contender, model, loaded, quick)
@@ -104,7 +110,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="fewer turns and a coarser capacity search")
     parser.add_argument("--only", nargs="+", help="words from contenders' names; peers need a Shophand first")
     given = parser.parse_args()
-    everyone = [EMBEDDED, KAFKA, *contenders.PEERS]
+    everyone = [EMBEDDED, KAFKA, *(it for it in contenders.PEERS if not (given.quick and it == DELTAS))]
     names = [name for name in everyone if not given.only or any(word in name for word in given.only)]
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}. The model is a stand-in.")
     with TemporaryDirectory(prefix="shophand-bench-") as folder:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 import sys
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -18,6 +18,7 @@ from shophand.identity import Actor
 from shophand.settings import Settings
 from shophand.store import open_store
 from shophand_adapters.builtin.listings import load_catalog
+from shophand_cli.local.kafka import local_kafka
 from shophand_cli.local.mongodb import local_mongodb
 from shophand_cli.local.processes import accepts, child, free_port
 from tests.bench.side_by_side.backend import listings
@@ -26,6 +27,7 @@ from tests.bench.side_by_side.reads import READS
 ROOT = Path(__file__).parents[3]
 PEERS = {
     "LangGraph + MongoDB": "lang_graph",
+    "LangGraph, DeltaChannel": "lang_graph_deltas",
     "Pydantic AI": "pydantic_agent",
     "SDK tool runner": "tool_runner",
 }
@@ -67,6 +69,18 @@ class Contender:
         """Seconds so far, by process."""
         return {name: sum(process.cpu_times()[:2]) for name, process in self.processes.items()}
 
+    @contextmanager
+    def without_memory_service(self):
+        """Where it is a process, stopping it also takes its share off Kafka and MongoDB."""
+        memory = self.processes.get("memory")
+        if memory:
+            memory.suspend()
+        try:
+            yield
+        finally:
+            if memory:
+                memory.resume()
+
     def stored_bytes(self):
         return self.database.command("dbStats")["dataSize"]
 
@@ -96,7 +110,7 @@ async def _running(name, folder, model_url, launch, database):
     before, port = set(psutil.Process().children(recursive=True)), free_port()
     with ExitStack() as stack:
         url = stack.enter_context(local_mongodb(folder / "mongodb"))
-        command, more = await launch(url, port)
+        command, more = await launch(url, port, stack)
         server = stack.enter_context(child("server", command, folder, _environment(folder, model_url) | more))
         is_ours = name not in PEERS
         ready = (lambda: b"http://" in server.log.read_bytes()) if is_ours else (lambda: accepts(port))
@@ -109,8 +123,8 @@ async def _running(name, folder, model_url, launch, database):
             )
 
 
-def shophand(name, folder, model_url, padding, *, kafka):
-    async def launch(url, port):
+def shophand(name, folder, model_url, padding, *, kafka, optimising=False):
+    async def launch(url, port, stack):
         (folder / "padding.md").write_text(("Be kind. " * padding)[:padding])
         (folder / "shophand.toml").write_text(
             _CONFIG.replace('"padding.md"', json.dumps(str(folder / "padding.md")))
@@ -131,7 +145,9 @@ def shophand(name, folder, model_url, padding, *, kafka):
             f"--port={port}",
             f"--data-dir={folder / 'dev'}",
         ]
+        broker = kafka and stack.enter_context(local_kafka(folder / "kafka", optimising=optimising))
         return command + ["--kafka"] * kafka, {
+            **({"SHOPHAND_KAFKA__SERVERS": broker} if kafka else {}),
             "SHOPHAND_CONFIG": str(folder / "shophand.toml"),
             "SHOPHAND_MONGODB__URL": url,
             "SHOPHAND_GATEWAY__SECRET": SIGNING.secret.get_secret_value(),
@@ -141,11 +157,11 @@ def shophand(name, folder, model_url, padding, *, kafka):
 
 
 def peer(name, folder, model_url, recording):
-    async def launch(url, port):
+    async def launch(url, port, _stack):
         (folder / "recording.json").write_text(json.dumps(recording))
         module = f"{__package__}.peers.serving"
         return [sys.executable, "-m", module, PEERS[name], port, folder / "recording.json"], {
             "PEER_MONGODB": url
         }
 
-    return _running(name, folder, model_url, launch, "lang_graph" if PEERS[name] == "lang_graph" else None)
+    return _running(name, folder, model_url, launch, "lang_graph" if "LangGraph" in name else None)

@@ -1,14 +1,18 @@
 """What is measured of one contender, through the one SSE client."""
 
 import asyncio
+import itertools
 import json
+import re
 import statistics
 import time
 import uuid
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from shophand.model import cost_of
 from shophand.settings.agent import ModelSettings
+from shophand.settings.audit import AuditSettings
 from tests.bench.side_by_side import workload
 from tests.bench.side_by_side.backend import BY_ID
 
@@ -26,6 +30,12 @@ class Conversation:
     def __init__(self, contender):
         self._contender, self._id = contender, uuid.uuid4().hex
         self._headers = {"Authorization": f"Bearer {contender.token(self._id)}"}
+
+    async def opt_out(self):
+        """Memory is still read in each turn, and nothing is extracted from it."""
+        if self._contender.is_ours:
+            session, no = self._contender.session, {"remember": False}
+            await session.put("/v1/memory/consent", json=no, headers=self._headers, raise_for_status=True)
 
     async def turn(self, text, page=None):
         messages, props = [{"role": "user", "content": text}], {"page": page} if page else {}
@@ -50,17 +60,32 @@ class Conversation:
         return Timing(firsts[b"TEXT_MESSAGE_CONTENT"], firsts[b"ACTIVITY_SNAPSHOT"], firsts[b"RUN_FINISHED"])
 
 
-async def load(contender, conversations, turns, *, paced=True, page=None, spread=workload.FLOOR):
+async def people(contender, count, *, extraction=True):
+    conversations = [Conversation(contender) for _ in range(count)]
+    for conversation in () if extraction else conversations:
+        await conversation.opt_out()
+    return conversations
+
+
+async def load(contender, count, turns, **how):
+    return await talk(await people(contender, count), turns, **how)
+
+
+async def talk(conversations, turns, *, paced=True, page=None, spread=workload.FLOOR):
     """Conversations start evenly over one turn's length, and then run their turns back to back."""
 
-    async def converse(number):
-        await asyncio.sleep(paced * spread * number / conversations)
-        conversation = Conversation(contender)
+    async def converse(number, conversation):
+        await asyncio.sleep(paced * spread * number / len(conversations))
         return [await conversation.turn(workload.message(paced=paced), page) for _ in range(turns)]
 
-    return [
-        timing for timings in await asyncio.gather(*map(converse, range(conversations))) for timing in timings
-    ]
+    talks = await asyncio.gather(*itertools.starmap(converse, enumerate(conversations)))
+    return [timing for timings in talks for timing in timings]
+
+
+async def paced_cpu(contender, turns, *, extraction=False):
+    conversations = await people(contender, 50, extraction=extraction)
+    with nullcontext() if extraction else contender.without_memory_service():
+        return await cpu_per_turn(contender, talk(conversations, turns))
 
 
 async def cpu_per_turn(contender, work):
@@ -77,18 +102,19 @@ def median(timings, field):
 
 async def long_conversations(contender, count):
     """CPU in turns 46 to 50, and bytes stored for one conversation of 50 turns."""
-    conversations, stored = [Conversation(contender) for _ in range(count)], contender.stored_bytes()
+    conversations, stored = await people(contender, count, extraction=False), contender.stored_bytes()
 
     async def turns(number):
         return [await it.turn(workload.message(paced=False)) for _ in range(number) for it in conversations]
 
     await turns(45)
-    cpu = await cpu_per_turn(contender, turns(5))
-    await asyncio.sleep(1)  # The embedded bus clears its journal twice a second.
+    with contender.without_memory_service():
+        cpu = await cpu_per_turn(contender, turns(5))
+    await asyncio.sleep(contender.is_ours * (AuditSettings().gather_seconds + 1))  # Its records count too.
     return cpu, (contender.stored_bytes() - stored) / count
 
 
-async def capacity(contender, unloaded_ms, guess, steps):
+async def capacity(contender, unloaded_ms, guess, steps, *, stop_once_held):
     """The most conversations that held p95 within 10% of the unloaded time, and the fewest that did not."""
     held, failed = 0, None
     for _ in range(steps):
@@ -97,6 +123,8 @@ async def capacity(contender, unloaded_ms, guess, steps):
             held = guess
         else:
             failed = guess
+        if held and stop_once_held:
+            break
         guess = round((held + failed) / 2 if held and failed else guess * 1.35 if held else guess / 1.35)
     return held, failed
 
@@ -104,7 +132,8 @@ async def capacity(contender, unloaded_ms, guess, steps):
 async def cost(contender, model, loaded, *, predicted=False):
     """Dollars and cache hit rate of ten turns with cart, page and memory changes.
 
-    Shophand's run fills `loaded` with what it preloaded; a peer gets the same text after its user's message.
+    Shophand's run fills `loaded` with what it preloaded; a peer gets the same text after its user's message,
+    with the same line about the time and the page.
     """
     conversation, pages = Conversation(contender), list(BY_ID)
     model.metering, before = True, model.accounts.written_twice + model.accounts.rewritten
@@ -117,7 +146,8 @@ async def cost(contender, model, loaded, *, predicted=False):
             await conversation.turn(text, {"kind": "search", "query": f"tents now {number}"})
         elif contender.is_ours:
             await conversation.turn(text, page)
-            loaded[number] = [it.text for it in model.last_prompt.results if it.synthetic]
+            situation = re.findall("<context>.*?</context>", json.dumps(model.last_prompt.messages))[-1]
+            loaded[number] = [situation, *(it.text for it in model.last_prompt.results if it.synthetic)]
         else:
             await conversation.turn("\n".join([text, *loaded[number]]))
         await asyncio.sleep(0.5 * (contender.is_ours and number in FACTS))

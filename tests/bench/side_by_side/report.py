@@ -9,11 +9,11 @@ from tests.bench.side_by_side.contenders import PEERS
 from tests.bench.side_by_side.workload import FLOOR
 
 KAFKA, EMBEDDED, DURABLE = "Shophand on Kafka", "Shophand embedded", "LangGraph + MongoDB"
+DELTAS = "LangGraph, DeltaChannel"
 
 
 def _total(cpu):
-    """Memory extraction, which the peers lack, has its own line where it has its own process."""
-    return sum(ms for process, ms in cpu.items() if process != "memory")
+    return sum(cpu.values())
 
 
 def _parts(by_process):
@@ -27,11 +27,7 @@ def _cost(cost):
 _ROWS = [
     ("CPU ms a turn, 50 paced conversations", "cpu", lambda cpu: f"{_total(cpu):.1f}"),
     ("  by process", "cpu", _parts),
-    (
-        "  memory extraction, not counted",
-        "cpu",
-        lambda cpu: f"{cpu['memory']:.1f}" if "memory" in cpu else "",
-    ),
+    ("  with memory extraction", "cpu_with_extraction", lambda cpu: f"{_total(cpu):.1f}"),
     ("CPU ms at turn 50, unpaced", "long_cpu", lambda cpu: f"{_total(cpu):.1f}"),
     ("  by process", "long_cpu", _parts),
     ("Conversations held (and not)", "capacity", lambda found: f"{found[0]} ({found[1] or 'none tried'})"),
@@ -52,20 +48,23 @@ def show(found):
     table = Table("", *found, box=None)
     for label, key, words in _ROWS:
         table.add_row(label, *(words(it[key]) if key in it else "" for it in found.values()))
-    Console(width=170).print(table)
+    Console(width=200).print(table)
 
 
 def ratios(found):
     kafka, embedded, durable = found[KAFKA], found[EMBEDDED], found[DURABLE]
-    best_card, best_turn = (min(found[peer][key] for peer in PEERS) for key in ("card", "turn"))
-    best_cost = min(found[peer]["cost"]["dollars"] for peer in PEERS)
+    peers = [found[name] for name in PEERS if name in found]
+    graphs = [found[name] for name in (DURABLE, DELTAS) if name in found]
+    least_cpu, least_long_cpu = (min(_total(it[key]) for it in graphs) for key in ("cpu", "long_cpu"))
+    best_card, best_turn = (min(peer[key] for peer in peers) for key in ("card", "turn"))
+    best_cost = min(peer["cost"]["dollars"] for peer in peers)
     # Until a load has failed, the peer's capacity is unknown. If none held, it gets the least that failed.
     held, failed = durable["capacity"]
     peer_holds = (held or failed) if failed else math.nan
     named = {
-        "cpu": _total(kafka["cpu"]) / _total(durable["cpu"]),
-        "cpu_embedded": _total(embedded["cpu"]) / _total(durable["cpu"]),
-        "long_cpu": _total(kafka["long_cpu"]) / _total(durable["long_cpu"]),
+        "cpu": _total(kafka["cpu"]) / least_cpu,
+        "cpu_embedded": _total(embedded["cpu"]) / least_cpu,
+        "long_cpu": _total(kafka["long_cpu"]) / least_long_cpu,
         "capacity": embedded["capacity"][0] / peer_holds,
         "overhead": kafka["turn"] / (FLOOR * 1000),
         "first_card": kafka["card"] / best_card,

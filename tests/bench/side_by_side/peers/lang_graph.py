@@ -2,7 +2,7 @@
 
 import os
 
-from langchain.agents import create_agent
+from langchain.agents import AgentState, create_agent
 from langchain_anthropic import ChatAnthropic
 from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
 from langchain_core.tools import StructuredTool
@@ -11,6 +11,8 @@ from pymongo import MongoClient
 
 
 class Peer:
+    state = AgentState
+
     def __init__(self, shop):
         tools = [
             StructuredTool(
@@ -25,6 +27,7 @@ class Peer:
             ChatAnthropic(model="claude-sonnet-5-6", max_tokens=4096),
             tools,
             system_prompt=shop.system,
+            state_schema=self.state,
             middleware=[AnthropicPromptCachingMiddleware()],
             checkpointer=MongoDBSaver(MongoClient(os.environ["PEER_MONGODB"]), db_name="lang_graph"),
         )
