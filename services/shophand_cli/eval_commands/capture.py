@@ -26,7 +26,7 @@ def command(
     shop: options.ShopOption = None,
     data_dir: options.DataDirOption = None,
 ) -> None:
-    """Turn one turn of a conversation into a case, with personal details removed."""
+    """Turn one turn of a conversation into a case. Read it for personal details before you share it."""
     from shophand.errors import SetupError
     from shophand_cli import evaluating
     from shophand_cli.access import open_data
