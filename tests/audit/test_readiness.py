@@ -68,7 +68,8 @@ async def test_hung_handlers_and_a_silent_broker_each_make_it_unready(kafka_sett
     async with probed(kafka_settings, lambda _: released.wait(), 2) as (bus, becomes):
         await asyncio.gather(*(bus.publish(AUDIT, turn(f"c{n}")) for n in range(3)))
         await becomes(503, "finished nothing")
-        await eventually(lambda: REGISTRY.get_sample_value("shophand_consumer_lag", OURS) >= 2)
+        await asyncio.gather(*(bus.publish(AUDIT, turn(f"d{n}")) for n in range(4)))
+        await eventually(lambda: REGISTRY.get_sample_value("shophand_consumer_lag", OURS) == 7)
         assert REGISTRY.get_sample_value("shophand_oldest_message_seconds", OURS) > 0.2
         released.set()
         await eventually(lambda: REGISTRY.get_sample_value("shophand_consumer_lag", OURS) == 0)
@@ -77,6 +78,5 @@ async def test_hung_handlers_and_a_silent_broker_each_make_it_unready(kafka_sett
         # With its partitions paused for good, it stays in its group and hears no more from the broker.
         [group] = bus._groups
         monkeypatch.setattr(kafka_group, "_STALE_SECONDS", 0.7)
-        monkeypatch.setattr(group, "_resume", lambda: None)
         group._consumer().pause(*group._consumer().assignment())
         await becomes(503, "no progress")

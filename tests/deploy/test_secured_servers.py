@@ -15,12 +15,15 @@ from aiokafka.errors import TopicAuthorizationFailedError
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from prometheus_client import REGISTRY
 from pymongo.errors import OperationFailure
 
-from shophand import abandoned, tokens
+from shophand import abandoned, metrics, tokens
+from shophand.bus import Subscription
 from shophand.bus.kafka_client import connection
 from shophand.changes.ledger import CHANGES
 from shophand.errors import SetupError
+from shophand.events.conversation import TURNS
 from shophand.identity import Actor
 from shophand.store import open_store
 from shophand_adapters.builtin.demo import seed
@@ -30,10 +33,14 @@ from shophand_cli.local.kafka import local_kafka
 from shophand_cli.local.processes import LOOPBACK, free_port
 from shophand_evals.standin import Demo
 from tests.deploy.secured_mongodb import secured_mongodb
+from tests.shared.test_bus import said
 from tests.support.servers import runtime_for, unavailable
 from tests.support.waiting import eventually
 
-USERS = ["admin", *(f"shophand-{service}" for service in provisioning.RIGHTS)]
+MECHANISMS = {f"shophand-{service}": "SCRAM-SHA-512" for service in provisioning.RIGHTS} | {
+    "shophand-memory": "SCRAM-SHA-256",
+    "admin": "PLAIN",
+}
 
 
 def certify(folder):
@@ -57,14 +64,21 @@ def secured(tmp_path_factory):
     folder = tmp_path_factory.mktemp("secured")
     certify(folder)
     inner, controller, outer = (f"{LOOPBACK}:{free_port()}" for _ in range(3))
-    passwords = " ".join(f'user_{user}="{user}-password"' for user in USERS)
+    scram = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+    users = [
+        f"--add-scram={mechanism}=[name={user},password={user}-password]"
+        for user, mechanism in MECHANISMS.items()
+        if user != "admin"
+    ]
     properties = {
         "listeners": f"PLAINTEXT://{inner},CONTROLLER://{controller},SASL_SSL://{outer}",
         "controller.quorum.voters": f"1@{controller}",
         "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
-        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+        "listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config": scram,
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": scram,
         "listener.name.sasl_ssl.plain.sasl.jaas.config": (
-            f"org.apache.kafka.common.security.plain.PlainLoginModule required {passwords};"
+            'org.apache.kafka.common.security.plain.PlainLoginModule required user_admin="admin-password";'
         ),
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": str(folder / "broker.pem"),
@@ -72,12 +86,12 @@ def secured(tmp_path_factory):
         "super.users": "User:admin;User:ANONYMOUS",
     }
     try:
-        with local_kafka(folder / "kafka", properties=properties):
+        with local_kafka(folder / "kafka", properties=properties, format_options=users):
             yield {
                 "servers": outer,
                 "tls": True,
                 "ca_file": folder / "ca.pem",
-                "sasl": "PLAIN",
+                "create_topics": False,
                 "partitions": 1,
             }
     except SetupError as error:
@@ -94,9 +108,8 @@ def guarded(tmp_path_factory):
 
 
 def signed_in(settings, secured, user):
-    return settings.changed(
-        kafka=secured | {"username": user, "password": f"{user}-password", "create_topics": False}
-    )
+    login = {"sasl": MECHANISMS.get(user, "SCRAM-SHA-512"), "username": user, "password": f"{user}-password"}
+    return settings.changed(kafka=secured | login)
 
 
 async def test_each_service_works_on_its_own_rights_and_the_agent_can_neither_decide_nor_apply(
@@ -177,6 +190,27 @@ async def test_each_service_works_on_its_own_rights_and_the_agent_can_neither_de
         ):
             with pytest.raises(TopicAuthorizationFailedError):
                 await agent.send_and_wait(f"shophand.{topic}", b"{}")
+
+
+async def test_another_teams_transactions_deliver_what_was_committed_and_leave_no_lag(settings, secured):
+    """It is here for the broker, as one that a developer supplies may not do transactions."""
+    settings = signed_in(settings, secured, "admin").changed(kafka={"prefix": "tx.", "create_topics": True})
+    handled, ours = [], {"topic": TURNS.name, "group": "transactions"}
+
+    async def handle(event):
+        handled.append(event.text)
+
+    async with runtime_for(settings) as runtime:
+        runtime.bus.subscribe(Subscription(TURNS, ours["group"], handle))
+        await runtime.start()
+        async with AIOKafkaProducer(**connection(settings.kafka), transactional_id="theirs") as theirs:
+            for text, end in (("aborted", theirs.abort_transaction), ("kept", theirs.commit_transaction)):
+                await theirs.begin_transaction()
+                await theirs.send_and_wait(f"tx.{TURNS.name}", said(text).model_dump_json().encode())
+                await end()
+        assert await eventually(lambda: handled) == ["kept"]
+        metrics.LAG.labels(**ours).set(-1)
+        await eventually(lambda: REGISTRY.get_sample_value("shophand_consumer_lag", ours) == 0)
 
 
 async def test_the_agent_can_neither_write_the_ledger_nor_read_a_backends_sessions_nor_set_roles(guarded):

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,7 +36,12 @@ _POM = f"""<project>
 
 @contextmanager
 def local_kafka(
-    folder: Path, port: int = 0, properties: Mapping[str, str] | None = None, *, optimising: bool = False
+    folder: Path,
+    port: int = 0,
+    properties: Mapping[str, str] | None = None,
+    *,
+    optimising: bool = False,
+    format_options: Sequence[str] = (),
 ) -> Iterator[str]:
     """Run Kafka with its data in `folder`, and yield its address. `properties` override the broker's.
 
@@ -56,6 +61,9 @@ def local_kafka(
         "auto.create.topics.enable": "false",
         "offsets.topic.replication.factor": "1",
         "offsets.topic.num.partitions": "1",
+        "transaction.state.log.replication.factor": "1",
+        "transaction.state.log.min.isr": "1",
+        "transaction.state.log.num.partitions": "1",
         "group.initial.rebalance.delay.ms": "0",
         "group.min.session.timeout.ms": "1000",
         "num.network.threads": "1",
@@ -80,7 +88,7 @@ def local_kafka(
         cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         _run(
             "format Kafka's folder",
-            [*java, "kafka.tools.StorageTool", "format", f"-t={cluster}", "-c", config],
+            [*java, "kafka.tools.StorageTool", "format", f"-t={cluster}", "-c", config, *format_options],
         )
     with child("kafka", [*java, "kafka.Kafka", config], folder) as server:
         server.wait_until(lambda: b"Kafka Server started" in server.log.read_bytes())

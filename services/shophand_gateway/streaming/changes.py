@@ -6,18 +6,14 @@ from collections.abc import AsyncGenerator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
-from shophand.bus import Message
+from shophand.bus.message import Message, readable
 from shophand.changes.change import Change
 from shophand.changes.ledger import Ledger
 from shophand.changes.views import seen_by
-from shophand.errors import explain
 from shophand.events.base import Topic
 from shophand.events.changes import PENDING, RESOLVED
 from shophand.events.conversation import TurnEvent
 from shophand.runtime import Runtime
-from shophand.telemetry import log
 from shophand.tokens import Identity
 from shophand_gateway.streaming.screen import PING
 
@@ -70,13 +66,9 @@ class ChangeFeed:
             self._followers.discard(follower)
 
     def _hear(self, topic: Topic[Any], message: Message) -> None:
-        if not self._followers:
+        if not self._followers or not (event := readable(topic, message.value)):
             return
-        try:
-            change: Change = topic.decode(message.value).change.brief()
-        except ValidationError as error:
-            log.warning("skipped an unreadable event", topic=topic.name, reason=explain(error))
-            return
+        change: Change = event.change.brief()
         for follower in list(self._followers):
             if follower.who.shop == change.shop and self._ledger.shows(change, follower.who.actor):
                 seen = seen_by(change, follower.who.actor).model_dump_json(exclude_none=True)

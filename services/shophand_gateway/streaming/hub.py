@@ -6,13 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from pydantic import ValidationError
-
-from shophand.bus.message import Message
-from shophand.errors import explain
+from shophand.bus.message import Message, readable
 from shophand.events.conversation import EVENTS, TurnEvent
 from shophand.settings.gateway import GatewaySettings
-from shophand.telemetry import log
 from shophand.tokens import Identity
 from shophand_gateway.errors import ComeBackLater
 
@@ -55,7 +51,7 @@ class Hub:
             self.size -= len(self._recent[key].popleft()) + _OVERHEAD
             if not self._recent[key]:
                 del self._recent[key]
-        if (watchers := self._watchers.get(message.key)) and (event := _decoded(message.value)):
+        if (watchers := self._watchers.get(message.key)) and (event := readable(EVENTS, message.value)):
             for watcher in watchers:
                 watcher.take(event)
 
@@ -63,12 +59,12 @@ class Hub:
         """Oldest first, of any shop and person. Naming a turn saves decoding most events of other turns."""
         mark = turn.encode()
         for value in self._recent.get(conversation, ()):
-            if mark in value and (event := _decoded(value)):
+            if mark in value and (event := readable(EVENTS, value)):
                 yield event
 
     def last(self, conversation: str) -> TurnEvent | None:
         recent = self._recent.get(conversation)
-        return _decoded(recent[-1]) if recent else None
+        return readable(EVENTS, recent[-1]) if recent else None
 
     @contextmanager
     def watch(self, conversation: str, watcher: Watcher) -> Iterator[None]:
@@ -105,11 +101,3 @@ class Hub:
         for watchers in self._watchers.values():
             for watcher in watchers:
                 watcher.wake()
-
-
-def _decoded(value: bytes) -> TurnEvent | None:
-    try:
-        return EVENTS.decode(value)
-    except ValidationError as error:
-        log.warning("skipped an unreadable event", topic=EVENTS.name, reason=explain(error))
-        return None

@@ -3,16 +3,16 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from shophand.bus.lanes import Lanes
-from shophand.bus.message import Message, encode
+from shophand.bus.message import Message, encode, readable
 from shophand.bus.subscription import Listener, Subscription
 from shophand.clock import new_id, now
-from shophand.errors import Outage, Refusal, explain
+from shophand.errors import Outage, Refusal
 from shophand.events.base import E, Request, Topic
 from shophand.events.dead_letters import DEAD_LETTERS
 from shophand.events.tools import REPLIES, Problem, Replied
@@ -21,6 +21,7 @@ from shophand.telemetry import log
 R = TypeVar("R", bound=Request)
 
 STUCK_AFTER = 30.0
+_LONGEST_WAIT = timedelta(minutes=2)
 
 
 class Bus(ABC):
@@ -55,7 +56,7 @@ class Bus(ABC):
         await self.send(encode(topic, event, self.source), journalled=topic.journalled)
 
     def emit(self, topic: Topic[E], event: E) -> None:
-        """Send without waiting, in order with `publish`. For deltas and replies: an outage may lose it."""
+        """Send without waiting, in order with `publish`. For deltas: an outage may lose it."""
         self._send_soon(encode(topic, event, self.source))
 
     async def request(self, topic: Topic[R], request: R, timeout: float) -> Any:
@@ -79,6 +80,7 @@ class Bus(ABC):
         return reply.result
 
     def reply(self, request: Request, answer: BaseModel | Refusal) -> None:
+        """Send without waiting. It outlasts an outage that ends before the request's deadline."""
         if request.reply_to is None:
             return
         reply = Replied(shop=request.shop, reply_to=request.reply_to, correlation_id=request.id)
@@ -86,7 +88,8 @@ class Bus(ABC):
             reply.problem = Problem(code=answer.code, message=answer.message)
         else:
             reply.result = answer
-        self.emit(REPLIES, reply)
+        wanted_until = request.deadline and min(request.deadline, reply.time + _LONGEST_WAIT)
+        self._send_soon(encode(REPLIES, reply, self.source), wanted_until)
 
     def problems(self) -> list[str]:
         """Why this process should not be counted as ready; empty when it is."""
@@ -124,7 +127,7 @@ class Bus(ABC):
         """The dead letters that have not expired."""
 
     @abstractmethod
-    def _send_soon(self, message: Message) -> None: ...
+    def _send_soon(self, message: Message, wanted_until: datetime | None = None) -> None: ...
 
     def _hear_reply(self, reply: Replied) -> None:
         if (answer := self._awaited.get(reply.correlation_id)) and not answer.done():
@@ -141,11 +144,7 @@ class Bus(ABC):
 
 def _decoding(topic: Topic[E], hear: Callable[[E], None]) -> Callable[[Message], None]:
     def hear_message(message: Message) -> None:
-        try:
-            event = topic.decode(message.value)
-        except ValidationError as error:
-            log.warning("skipped an unreadable event", topic=topic.name, reason=explain(error))
-        else:
+        if event := readable(topic, message.value):
             hear(event)
 
     return hear_message

@@ -5,6 +5,7 @@ import itertools
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -82,7 +83,7 @@ class EmbeddedBus(Bus):
         async for entry in self._journal.scan(where, sort=[("order", 1)]):
             yield _message(entry)
 
-    def _send_soon(self, message: Message) -> None:
+    def _send_soon(self, message: Message, wanted_until: datetime | None = None) -> None:
         for lanes in self._consumers_of(message):
             self._queues[id(lanes)].put_nowait((message, None))
         self._tell_listeners(message)

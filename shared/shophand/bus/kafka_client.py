@@ -1,11 +1,14 @@
 """Connections to Kafka, made through FastStream, and the creation of topics."""
 
+import asyncio
 import ssl
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import TopicAlreadyExistsError, for_code
+from aiokafka.partitioner import murmur2
 from faststream.kafka import KafkaBroker
 from faststream.kafka.security import parse_security
 from faststream.security import BaseSecurity, SASLPlaintext, SASLScram256, SASLScram512
@@ -17,10 +20,19 @@ from shophand.settings import KafkaSettings
 
 MAX_RECORD_BYTES = MAX_EVENT_BYTES + 2**16
 _SASL = {"PLAIN": SASLPlaintext, "SCRAM-SHA-256": SASLScram256, "SCRAM-SHA-512": SASLScram512}
+_hash_of = lru_cache(10_000)(murmur2)
+
+
+def partition_of(key: bytes, partitions: list[int], _available: list[int]) -> int:
+    """As Java's clients choose it. aiokafka's own hashes the key again for each message, in Python."""
+    return partitions[int(_hash_of(key) & 0x7FFFFFFF) % len(partitions)]
 
 
 def _security(settings: KafkaSettings) -> BaseSecurity:
-    context = ssl.create_default_context(cafile=settings.ca_file) if settings.tls else None
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file) if settings.tls else None
+    except OSError as error:
+        raise SetupError(f"kafka.ca_file {settings.ca_file} is not a readable PEM file ({error}).") from error
     if settings.sasl is None:
         return BaseSecurity(ssl_context=context)
     security: BaseSecurity = _SASL[settings.sasl](
@@ -50,6 +62,11 @@ def new_broker(settings: KafkaSettings, client_id: str, **options: Any) -> Kafka
         request_timeout_ms=15_000,
         **options,
     )
+
+
+async def stop(*clients: Any) -> None:
+    """Stop Kafka clients. One whose broker is gone is left to finish: cancelled, it would stay connected."""
+    await asyncio.wait([asyncio.gather(*(it.stop() for it in clients), return_exceptions=True)], timeout=5)
 
 
 async def ensure_topics(settings: KafkaSettings, topics: Sequence[Topic[Any]]) -> dict[str, list[int]]:
@@ -94,5 +111,7 @@ def _new_topic(settings: KafkaSettings, topic: Topic[Any], replicas: int) -> New
         # Kafka deletes only closed segments, and by default closes one after a week.
         "segment.ms": str(retention // 7),
         "max.message.bytes": str(MAX_RECORD_BYTES),
+        # By default a leader whose followers lag confirms alone, and its death loses what it confirmed.
+        "min.insync.replicas": "2" if replicas > 2 else "1",
     }
     return NewTopic(settings.prefix + topic.name, settings.partitions, replicas, topic_configs=configs)

@@ -1,4 +1,4 @@
-"""One consumer group's share of a Kafka topic: fetching, pausing, committing and rebalancing."""
+"""One consumer group's share of a Kafka topic: fetching, committing and rebalancing."""
 
 import asyncio
 import time
@@ -29,11 +29,14 @@ def message_of(topic: str, record: ConsumerRecord) -> Message:
 async def fetch_forever(
     consumer: AIOKafkaConsumer,
     take: Callable[[TopicPartition, ConsumerRecord], None],
-    most: Callable[[], int],
+    lanes: Lanes[Any] | None = None,
 ) -> None:
+    """Takes no more than `lanes` have room for."""
     while True:
+        if lanes:  # Not `pause`, which throws away what is fetched: megabytes again for each message.
+            await lanes.has_room.wait()
         try:
-            batches = await consumer.getmany(timeout_ms=60_000, max_records=most())
+            batches = await consumer.getmany(timeout_ms=60_000, max_records=lanes.room if lanes else 500)
         except KafkaError as error:
             log.warning("cannot fetch from Kafka", error=repr(error))
             await asyncio.sleep(1)
@@ -63,7 +66,7 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
         return time.monotonic() - self._moved_at
 
     def start(self) -> None:
-        fetch = fetch_forever(self._consumer(), self._take, lambda: max(self.lanes.room, 1))
+        fetch = fetch_forever(self._consumer(), self._take, self.lanes)
         self._tasks = [asyncio.create_task(work) for work in (fetch, self._keep_committing())]
 
     async def drain(self, seconds: float) -> None:
@@ -100,23 +103,14 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
         if offsets and offsets.take(record.offset):
             message = message_of(self.lanes.subscription.topic.name, record)
             self.lanes.submit(message, partial(self._finish, offsets, record.offset), partition)
-            if self.lanes.room <= 0:
-                self._consumer().pause(*self._consumer().assignment())
 
     def _finish(self, offsets: Offsets, offset: int) -> None:
         offsets.finish(offset)
         self._moved_at = time.monotonic()
-        if self.lanes.room <= 0:
-            self._resume()
-
-    def _resume(self) -> None:
-        self._consumer().resume(*self._consumer().paused())
 
     async def _keep_committing(self) -> None:
         while True:
             await asyncio.sleep(until_beat(_COMMIT_SECONDS))
-            if self.lanes.room > 0:
-                self._resume()
             await self._commit()
             await self._measure()
 
@@ -133,15 +127,28 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
                 self._committed |= moved
 
     async def _measure(self) -> None:
-        consumer = self._consumer()
         if not self.joined.is_set():
             return
-        lag, is_known = 0, True
-        for partition in consumer.assignment() & self._offsets.keys():
-            end, safe = consumer.highwater(partition), self._offsets[partition].safe
-            lag += end - safe if end is not None and safe is not None else 0
-            # Without a recent answer from the broker, a lag of nought is only what it once was.
-            is_known &= (consumer.last_poll_timestamp(partition) or 0) / 1000 > time.time() - _STALE_SECONDS
-        self._lag.set(lag)
-        if (is_known and not lag) or self.lanes.room < self.lanes.subscription.max_in_flight:
+        consumer = self._consumer()
+        held = {partition: self._offsets.get(partition) for partition in consumer.assignment()}
+        ends = {partition: consumer.last_stable_offset(partition) for partition in held}
+        # Without a recent answer from the broker, a lag of nought is only what it once was.
+        stale = time.time() - _STALE_SECONDS
+        is_known = all((consumer.last_poll_timestamp(partition) or 0) / 1000 > stale for partition in held)
+        if self.lanes.room < self.lanes.subscription.max_in_flight:
             self._moved_at = time.monotonic()
+        with suppress(KafkaError, TimeoutError):
+            async with asyncio.timeout(5):
+                if self.lanes.room <= 0:  # It fetches nothing, so no fetch tells it how far behind it is.
+                    ends = await consumer.end_offsets(list(held))
+                lag = 0
+                for partition, offsets in held.items():
+                    if (end := ends[partition]) is not None:
+                        # The position is also past the markers of transactions, which we never see.
+                        oldest = offsets.oldest if offsets else None
+                        lag += max(
+                            end - (await consumer.position(partition) if oldest is None else oldest), 0
+                        )
+            self._lag.set(lag)
+            if is_known and not lag:
+                self._moved_at = time.monotonic()

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from pydantic import ValidationError
 
-from shophand.errors import Poison
+from shophand.errors import Poison, explain
 from shophand.events.base import E, Topic
+from shophand.telemetry import log
 
 MAX_EVENT_BYTES = 4 * 2**20
 
@@ -43,3 +45,12 @@ def encode(topic: Topic[E], event: E, source: str) -> Message:
     if trace.get_current_span() is not trace.INVALID_SPAN:
         _TRACE.inject(headers)
     return Message(topic.name, topic.key(event), value, headers)
+
+
+def readable(topic: Topic[E], value: bytes) -> E | None:
+    """For a listener, which has no dead letters: an event that cannot be read is logged and skipped."""
+    try:
+        return topic.decode(value)
+    except ValidationError as error:
+        log.warning("skipped an unreadable event", topic=topic.name, reason=explain(error))
+        return None

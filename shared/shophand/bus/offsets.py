@@ -18,6 +18,11 @@ class Offsets:
         del self._unfinished[offset]
 
     @property
+    def oldest(self) -> int | None:
+        """The lowest unfinished one."""
+        return next(iter(self._unfinished), None)
+
+    @property
     def safe(self) -> int | None:
         """Everything below this is finished. None until a message has been taken."""
         return next(iter(self._unfinished), self._next if self._next >= 0 else None)
