@@ -2,9 +2,10 @@ import re
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shophand import fencing
 from shophand.fencing import clean
 
 HIDDEN = ["\u034f", "\u0600", "\U000e0041", "\u200b", "\u200d", "\u202e", "\ufe0f", "\u00ad", "\x00", "\x1b"]
@@ -40,3 +41,15 @@ def test_markup_and_bidi_controls_become_plain_text():
 def test_cleaned_text_is_capped_and_can_be_encoded(text, limit):
     cleaned = clean(text + "\ud800", limit)
     assert len(cleaned.encode().decode()) <= limit
+
+
+ROLES = ["system", "SYSTEM", "ſystem", "Human", "assİstant", "assıstant", "user", "Uſer"]
+MARKS = [*':：<＜﹤>.!?"5$-aя \t\n\r\x7f\xa0\u2028\u3000', " " * 7, *HIDDEN]
+SOUP = st.lists(st.sampled_from(MARKS), max_size=3).map("".join)
+SPOKEN = st.tuples(SOUP, st.sampled_from(ROLES), SOUP, st.sampled_from([":", "：", ""]), SOUP).map("".join)
+
+
+@settings(max_examples=500)
+@given(st.lists(SPOKEN | st.text(max_size=3), max_size=3).map("".join))
+def test_the_shortcuts_change_no_result(text):
+    assert clean(text) == fencing._ROLE.sub(r"(\1)", fencing._TAG_OPENER.sub("‹", fencing.visible(text)))

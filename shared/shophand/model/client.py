@@ -96,7 +96,7 @@ class ModelClient:
         return event["type"]
 
     async def _post_for_a_stream(self, **request: Any) -> Any:
-        plain = self._sdk.AsyncStream[object]
+        plain: Any = self._sdk.AsyncStream[object]
         return await self._client.post(_PATH, cast_to=object, stream=True, stream_cls=plain, **request)
 
     @contextmanager
@@ -118,6 +118,6 @@ def _event_in(line: bytes) -> dict[str, Any] | None:
     if not line.startswith((b"data: {", b"data:{")):
         return None
     event: dict[str, Any] = orjson.loads(line[5:])
-    if "error" in event:
+    if event.get("error"):
         raise api_failure(200, event, {})
     return None if event.get("type", "ping") == "ping" else event

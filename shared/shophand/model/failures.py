@@ -21,7 +21,10 @@ def api_failure(status: int, body: object, headers: Mapping[str, str]) -> ModelF
     error = body.get("error", body) if isinstance(body, dict) else None
     error = error if isinstance(error, dict) else {}
     code, message = str(error.get("type") or f"http_{status}"), str(error.get("message", ""))[:300]
-    return ModelFailure(code, _remedy(status, code, message, str(error)), message, _retry_after(headers))
+    remedy = _remedy(status, code, message, str(error))
+    if remedy == "retry" and status != 200 and headers.get("x-should-retry") == "false":
+        remedy = "none"
+    return ModelFailure(code, remedy, message, _retry_after(headers))
 
 
 def _remedy(status: int, code: str, message: str, whole: str) -> Remedy:
@@ -38,5 +41,7 @@ def _remedy(status: int, code: str, message: str, whole: str) -> Remedy:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    seconds = headers.get("retry-after", "")
-    return float(seconds) if seconds.replace(".", "", 1).isdecimal() else 0
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if (wait := headers.get(name, "")).replace(".", "", 1).isdecimal():
+            return float(wait) / per_second
+    return 0
