@@ -6,7 +6,7 @@ import asyncio
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -31,6 +31,7 @@ from shophand.settings import MongoSettings
 
 FORMAT_VERSION = 1
 _RETRY_SECONDS = 120
+_WINDING_UP_SECONDS = 1
 _DUPLICATE_KEY = 11000
 
 # A cursor that a restart lost; a shutdown or a new primary during a write that MongoDB does not label as
@@ -138,7 +139,7 @@ class Scoped:
     async def update_one(self, where: Filter, update: Update, **options: Any) -> bool:
         """Returns whether a document matched or was upserted."""
         result = await self._updating(self._collection.update_one, where, update, **options)
-        return bool(result.matched_count or result.upserted_id)
+        return bool(result.matched_count or result.did_upsert)
 
     async def update_many(self, where: Filter, update: Update, **options: Any) -> int:
         result = await self._collection.update_many(
@@ -198,16 +199,20 @@ class Store:
         """Run `work` atomically on the store that it is given. After a conflict it runs again."""
         # Motor's `with_transaction` never retries a failed commit, and retries a conflict with no pause.
         deadline, pause = time.monotonic() + _RETRY_SECONDS, 0.002
-        async with await self._database.client.start_session() as session:
+        session = await self._database.client.start_session()
+        try:
             while True:
                 try:
                     async with session.start_transaction():
-                        return await work(Store(self._database, session))
+                        return await _to_its_end(work(Store(self._database, session)))
                 except PyMongoError as error:
                     if not error.has_error_label("TransientTransactionError") or time.monotonic() > deadline:
                         raise
                 await asyncio.sleep(random.uniform(0, pause))
                 pause = min(pause * 2, 0.1)
+        finally:
+            # `async with` would end it on the loop's thread, which after a cancelled commit waits for MongoDB.
+            await session.end_session()
 
     async def idle_transactions(self) -> list[Document]:
         """Open transactions of this deployment and MongoDB user that are running no command."""
@@ -243,6 +248,7 @@ async def open_store(settings: MongoSettings) -> AsyncIterator[Store]:
             settings.url.get_secret_value(),
             tz_aware=True,
             w="majority",
+            readPreference="primary",  # Whatever the URL says: fences and limits must not read the past.
             appname=_app_name(settings.database),
             serverSelectionTimeoutMS=int(settings.timeout * 1000),
         )
@@ -254,6 +260,21 @@ async def open_store(settings: MongoSettings) -> AsyncIterator[Store]:
         yield Store(database)
     finally:
         client.close()
+
+
+async def _to_its_end(work: Awaitable[T]) -> T:
+    """Cancelled, it first lets the work wind up.
+
+    Motor cannot stop a command that a thread has begun. If the transaction were aborted under it, the command
+    would run by itself, and stay.
+    """
+    working = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(working)
+    except asyncio.CancelledError:
+        with suppress(Exception):
+            await asyncio.wait_for(working, _WINDING_UP_SECONDS)
+        raise
 
 
 def _app_name(database: str) -> str:

@@ -3,6 +3,9 @@
 import asyncio
 import subprocess
 import sys
+import threading
+
+from pymongo.client_session import ClientSession
 
 from shophand import abandoned
 from shophand.bus import Subscription
@@ -34,6 +37,38 @@ async def test_a_stuck_transaction_is_aborted_and_a_busy_one_is_not(store):
     await store.transaction(work)
     assert tries == [0, 1]
     assert (await tallies.find_one({"_id": 1}))["n"] == 3
+
+
+async def test_a_write_that_a_thread_has_begun_does_not_escape_its_cancelled_transaction(store, monkeypatch):
+    tallies, begun, aborted, sent = store.of(TALLIES, "demo"), *(threading.Event() for _ in range(3))
+    await tallies.insert({"_id": 0})
+    join, abort = ClientSession._apply_to, ClientSession.abort_transaction
+
+    def join_late(session, command, *rest):
+        if "insert" in command:
+            begun.set()
+            aborted.wait(0.2)
+        join(session, command, *rest)
+        if "insert" in command:
+            sent.set()
+
+    def abort_first(session):
+        abort(session)
+        aborted.set()
+        sent.wait(30)
+
+    monkeypatch.setattr(ClientSession, "_apply_to", join_late)
+    monkeypatch.setattr(ClientSession, "abort_transaction", abort_first)
+    half = asyncio.create_task(
+        store.transaction(lambda within: within.of(TALLIES, "demo").insert({"_id": 1}))
+    )
+    await asyncio.to_thread(begun.wait)
+    half.cancel()
+    await asyncio.wait([half])
+    assert half.cancelled()
+    await asyncio.to_thread(sent.wait)
+    await tallies.update_one({"_id": 0}, {"$set": {"later": True}})
+    assert await tallies.distinct("_id", {}) == [0]
 
 
 async def test_a_cursor_that_the_server_lost_is_an_outage(store):
