@@ -28,7 +28,7 @@ from shophand.identity import Actor
 from shophand_agent import counterpart
 from shophand_agent.appending import Fenced
 from shophand_agent.records import Records
-from shophand_agent.screen import Screen
+from shophand_agent.screen import Screen, end_untaken
 from shophand_agent.transcript import Transcript
 from shophand_agent.turn import Turn, failure
 from shophand_agent.workshop import Workshop
@@ -94,7 +94,13 @@ class Agent:
         if record is None:
             await self._decline(request, "not_found")
             return
-        transcript = record.transcript
+        try:
+            await self._answer(request, record.transcript, play)
+        finally:
+            record.log.abandon()
+        self._records.put_back(request.shop, record)
+
+    async def _answer(self, request: TurnRequest, transcript: Transcript, play: Play) -> None:
         if transcript.open_turn and transcript.open_turn.id != request.id:
             await self._play(TURNS.decode(transcript.open_turn.request.encode()), transcript, play)
         may_be_known = transcript.base > 0 or request.id in transcript.turn_ids
@@ -107,7 +113,6 @@ class Agent:
             await self._decline(request, "busy")
         else:
             await self._play(first, transcript, play)
-        self._records.put_back(request.shop, record)
 
     async def _play(self, request: TurnRequest, transcript: Transcript, play: Play) -> None:
         if refusal := counterpart.refusal_of(request, transcript.notes):
@@ -175,9 +180,7 @@ class Agent:
     async def _decline(self, request: TurnRequest, code: str) -> None:
         """End a turn without touching the conversation."""
         ending = failure(code, request.locale)
-        screen = Screen(self._bus, counterpart.addressed(request, ending), 0)
-        screen.start([])
-        await screen.end(ending, [])
+        await end_untaken(self._bus, counterpart.addressed(request, ending), ending)
         await self._audit(request, [AuditEntry(kind="turn", name=request.actor.role, outcome=code)], code)
 
 

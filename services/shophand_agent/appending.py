@@ -1,9 +1,9 @@
 """Appends steps to conversations' logs. Steps of many conversations share a write."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from pymongo.errors import BulkWriteError
 
@@ -14,6 +14,7 @@ from shophand.store import Document, Store, duplicates_in
 
 PATIENCE = 0.3
 """Seconds that a step which nothing waits for may wait for company: less than a model takes to begin."""
+SLOW_SECONDS = 2
 
 
 class Fenced(Outage):
@@ -22,40 +23,44 @@ class Fenced(Outage):
 
 @dataclass
 class _Appending:
-    shop: str
     document: Document
     fenced: bool = False
 
 
 class Appender:
+    """Each shop has a writer of its own, so that none waits for another's round trip."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.gatherer = Gatherer(self._insert)
+        self._gatherers: dict[str, Gatherer[_Appending]] = {}
 
-    async def append(self, shop: str, document: Document, patience: float) -> None:
-        appending = _Appending(shop, document)
-        await self.gatherer.add(appending, patience)
-        if appending.fenced:
-            raise Fenced("another process has taken the conversation")
+    def log(self, shop: str) -> "Log":
+        if shop not in self._gatherers:
+            self._gatherers[shop] = Gatherer(partial(self._insert, shop))
+        return Log(self._gatherers[shop])
 
-    async def _insert(self, batch: Sequence[_Appending]) -> None:
-        by_shop: defaultdict[str, list[_Appending]] = defaultdict(list)
-        for appending in batch:
-            by_shop[appending.shop].append(appending)
-        for shop, theirs in by_shop.items():
-            try:
-                await self._store.of(STEPS, shop).insert(*(it.document for it in theirs), ordered=False)
-            except BulkWriteError as error:
-                for position in duplicates_in(error):
-                    theirs[position].fenced = True
+    async def pass_slow_writes(self) -> None:
+        """A write on a dead connection can hang for many minutes. It must hold up only its own conversations."""
+        for gatherer in self._gatherers.values():
+            gatherer.overtake(SLOW_SECONDS)
+
+    async def close(self) -> None:
+        for gatherer in self._gatherers.values():
+            await gatherer.close()
+
+    async def _insert(self, shop: str, batch: Sequence[_Appending]) -> None:
+        try:
+            await self._store.of(STEPS, shop).insert(*(it.document for it in batch), ordered=False)
+        except BulkWriteError as error:
+            for position in duplicates_in(error):
+                batch[position].fenced = True
 
 
 class Log:
     """One conversation's log. A step is sent only once the one before it is stored, so there is never a gap."""
 
-    def __init__(self, appender: Appender, shop: str) -> None:
-        self._appender = appender
-        self._shop = shop
+    def __init__(self, gatherer: Gatherer[_Appending]) -> None:
+        self._gatherer = gatherer
         self._unconfirmed: asyncio.Task[None] | None = None
 
     async def write(self, step: Step, wait: bool) -> None:
@@ -63,13 +68,21 @@ class Log:
         if earlier := self._unconfirmed:
             if not earlier.done():
                 await asyncio.sleep(0)  # It may not have begun.
-                await self._appender.gatherer.flush()
+                await self._gatherer.flush()
             await earlier
             self._unconfirmed = None
-        appending = self._appender.append(self._shop, step.document(), 0 if wait else PATIENCE)
+        appending = _Appending(step.document())
         if wait:
-            await appending
+            await self._append(appending, 0)
         else:
-            self._unconfirmed = asyncio.create_task(appending)
-            # A turn that is abandoned never asks how it went.
-            self._unconfirmed.add_done_callback(lambda task: task.cancelled() or task.exception())
+            self._unconfirmed = asyncio.create_task(self._append(appending, PATIENCE))
+
+    def abandon(self) -> None:
+        """Drop a step that is still waiting. Stored later, it could outlive the conversation's erasure."""
+        if (waiting := self._unconfirmed) and not waiting.cancel() and not waiting.cancelled():
+            waiting.exception()
+
+    async def _append(self, appending: _Appending, patience: float) -> None:
+        await self._gatherer.add(appending, patience)
+        if appending.fenced:
+            raise Fenced("another process has taken the conversation")

@@ -4,13 +4,16 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+
 from shophand.backend.client import BackendClient
 from shophand.backend.contract import Caller, In, Method, Out, operation_of
 from shophand.clock import now
-from shophand.errors import Refusal
+from shophand.errors import Refusal, explain
 from shophand.events.conversation import MessageSent, Page, TurnRequest
 from shophand.identity import Actor
 from shophand.runtime import Runtime
+from shophand.telemetry import log
 from shophand_agent.history import Block, context_block
 from shophand_agent.refs import Ref, Refs
 from shophand_agent.results import Result
@@ -91,6 +94,9 @@ class ToolContext:
                 method, caller, request, conversation=self.request.conversation, timeout=timeout
             )
         except TimeoutError:
+            raise unanswered(reads=reads) from None
+        except ValidationError as error:
+            log.warning("an adapter's answer breaks the contract", reason=explain(error))
             raise unanswered(reads=reads) from None
 
 

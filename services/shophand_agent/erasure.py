@@ -18,14 +18,15 @@ from shophand.identity import Actor
 from shophand.runtime import Runtime
 from shophand.store import Store
 from shophand_agent.agent import Agent
+from shophand_agent.appending import Appender
 from shophand_agent.counterpart import STAFF
 from shophand_agent.records import Record, Records
-from shophand_agent.screen import Screen
+from shophand_agent.screen import end_untaken
 
 
 class ErasableRecords(Records):
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
+    def __init__(self, store: Store, appender: Appender) -> None:
+        super().__init__(store, appender)
         self.erasure: Erasure | None = None
 
     def put_back(self, shop: str, record: Record) -> None:
@@ -65,9 +66,7 @@ class Eraser:
         self._running[over] = request
         try:
             if await self._is_from_before(request):
-                screen = Screen(self._runtime.bus, request, 0)
-                screen.start([])
-                await screen.end(Ending(outcome="cancelled"), [])
+                await end_untaken(self._runtime.bus, request, Ending(outcome="cancelled"))
             else:
                 await self._agent.handle(request)
             await self._take_back(request)

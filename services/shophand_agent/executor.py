@@ -21,6 +21,10 @@ from shophand_agent.transcript import Transcript
 
 INVALID_JSON = "INVALID_JSON"
 """The one key of a stored call whose arguments were not a JSON object."""
+FAULT = "fault"
+"""The audit detail that names what a tool raised: a bug of ours, or of whoever wrote the tool."""
+
+_BROKEN = refused("internal", "This tool failed, through no fault of yours. Say so; do not guess.")
 
 
 @dataclass(eq=False)
@@ -102,12 +106,19 @@ class Executor:
         except Exception as error:
             if isinstance(error, Outage) or store.is_outage(error):
                 raise
-            if not isinstance(error, TimeoutError):
+            if isinstance(error, TimeoutError):
+                call.result = self.unanswered(call)
+            else:
                 log.exception("tool failed", tool=call.name)
-            failure = unanswered(reads=not self.writes(call))
-            call.result = refused(failure.code, failure.message)
+                broken = self.unanswered(call) if self.writes(call) else _BROKEN
+                call.result = replace(broken, audit={FAULT: type(error).__name__})
         call.ms = (time.monotonic() - began) * 1000
         return call.result
+
+    def unanswered(self, call: Call) -> Result:
+        """The result of a call that was begun and gave none. A write may have happened."""
+        refusal = unanswered(reads=not self.writes(call))
+        return refused(refusal.code, refusal.message)
 
     def record(self, calls: Sequence[Call]) -> None:
         """Add the results of a stored message's calls to the history, issuing the refs that they show."""
@@ -129,7 +140,8 @@ class Executor:
         self.transcript.audit(
             AuditEntry(kind="tool_call", name=name, outcome=outcome, ms=round(call.ms, 1), details=details)
         )
-        metrics.TOOL.labels(name, "refused" if result.refused else "ok").observe(call.ms / 1000)
+        label = "failed" if FAULT in details else "refused" if result.refused else "ok"
+        metrics.TOOL.labels(name, label).observe(call.ms / 1000)
         block: Block = {"type": "tool_result", "tool_use_id": call.id, "content": content}
         return block | {"is_error": True} if result.refused else block
 

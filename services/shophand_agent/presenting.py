@@ -7,6 +7,7 @@ import jiter
 
 from shophand.cards import Card
 from shophand.errors import Refusal
+from shophand.telemetry import log
 from shophand_agent.executor import Call, Executor
 from shophand_agent.screen import Screen
 
@@ -83,6 +84,9 @@ class Drafting:
             return await draft(self._executor.context_for(self._call), self._fields) if draft else None
         except Refusal:
             return None  # The finished call meets the same refusal, and reports it.
+        except Exception:  # A draft reads unchecked arguments, and the turn can do without it.
+            log.exception("draft failed", tool=self._call.name)
+            return None
 
     def _say(self, words: str) -> None:
         if not words.startswith(self._words_shown):  # The key was written twice.

@@ -25,6 +25,7 @@ _CACHE_SECONDS = 600
 class Record:
     head: Conversation
     transcript: Transcript
+    log: Log
 
 
 def _size(record: Record) -> int:
@@ -36,16 +37,13 @@ def _digest(request: TurnRequest) -> str:
 
 
 class Records:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, appender: Appender) -> None:
         self._store = store
-        self._appender = Appender(store)
+        self._appender = appender
         self._idle: TTLCache[tuple[str, str], Record] = TTLCache(
             _CACHE_CHARS, _CACHE_SECONDS, getsizeof=_size
         )
         self._turned_away: LRUCache[str, bool] = LRUCache(100_000)
-
-    async def close(self) -> None:
-        await self._appender.gatherer.close()
 
     async def turn_away(self, request: TurnRequest) -> None:
         """Make sure that a turn does not run when it is delivered again."""
@@ -125,5 +123,7 @@ class Records:
             last := await steps.find_one(where, sort=[("n", -1)], projection=["base"])
         ):
             found = await steps.find(where | {"n": {"$gte": last.get("base", 0)}}, sort=[("n", 1)])
-        write = Log(self._appender, request.shop).write
-        return Record(head, Transcript(request.conversation, [Step.stored(step) for step in found], write))
+        log = self._appender.log(request.shop)
+        return Record(
+            head, Transcript(request.conversation, [Step.stored(it) for it in found], log.write), log
+        )

@@ -160,3 +160,10 @@ class Screen:
             histogram.labels(self._role).observe(seconds)
             self.first_ms = self.first_ms or round(seconds * 1000)
         return histogram is not None
+
+
+async def end_untaken(bus: Bus, request: TurnRequest, ending: Ending) -> None:
+    """Announce the end of a turn that is in no conversation's log."""
+    screen = Screen(bus, request, 0)
+    screen.start([])
+    await screen.end(ending, [])

@@ -12,6 +12,7 @@ from shophand.runtime import Runtime
 from shophand.settings.shops import DEFAULT_PACKS
 from shophand.spending import open_spending
 from shophand_agent.agent import CANCEL_MEMORY_SECONDS, Agent
+from shophand_agent.appending import SLOW_SECONDS, Appender
 from shophand_agent.erasure import ErasableRecords, Eraser
 from shophand_agent.profiles import build_profiles, toolkits_of
 from shophand_agent.records import TURNED_AWAY
@@ -35,8 +36,10 @@ async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | 
     for (shop, _), profile in profiles.items():
         await releases.deploy(shop, profile.release, started)
 
-    spending, records = await open_spending(runtime), ErasableRecords(store)
-    runtime.resources.push_async_callback(records.close)
+    appender = Appender(store)
+    runtime.resources.push_async_callback(appender.close)
+    runtime.every(SLOW_SECONDS, appender.pass_slow_writes)
+    spending, records = await open_spending(runtime), ErasableRecords(store, appender)
     runtime.every(3600, lambda: records.expire(settings.agent.retention_days))
 
     agent = Agent(

@@ -15,7 +15,7 @@ from shophand.events.conversation import ButtonPressed, MessageSent, StaffActed,
 from shophand.fencing import clean, fence
 from shophand_agent import counterpart, loop, segments
 from shophand_agent.asking import Asking, history_tokens
-from shophand_agent.context import ToolContext, unanswered
+from shophand_agent.context import ToolContext
 from shophand_agent.delegation import run_delegate
 from shophand_agent.executor import Call, Executor
 from shophand_agent.history import context_block, entry, text_block
@@ -25,7 +25,7 @@ from shophand_agent.preloads import Preloaded, own_call, preload
 from shophand_agent.profiles import Profile
 from shophand_agent.refs import Ref
 from shophand_agent.releases import Release
-from shophand_agent.results import Result, refused
+from shophand_agent.results import Result
 from shophand_agent.round import Round
 from shophand_agent.screen import Screen
 from shophand_agent.tools import Delegate
@@ -52,16 +52,15 @@ class Turn:
         self._transcript = transcript
         self._limits = workshop.runtime.settings.agent
         self._began = time.monotonic()
-        profile = workshop.profiles[request.shop, request.actor.role]
-        self._equip(profile, profile.release)
+        self._assistant = workshop.profiles[request.shop, request.actor.role]
+        self._equip(self._assistant, self._assistant.release)
 
     async def run(self) -> tuple[StoredTurn, Screen]:
         """Returns once the ending is stored. Raises `Fenced` if another process has the conversation."""
         preloading = None
         await self._pin()
         if not isinstance(self.request, MessageSent):  # A card's buttons work whoever has the conversation.
-            profile = self._workshop.profiles[self.request.shop, self.request.actor.role]
-            self._equip(profile, profile.release)
+            self._equip(self._assistant, self._assistant.release)
         elif not self._is_opened and counterpart.STAFF not in self._transcript.notes:
             preloading = asyncio.create_task(self._preload())
         try:
@@ -84,8 +83,7 @@ class Turn:
         stored = await self._claim()
         if calls := [Call(block["id"], block["name"]) for block in self._transcript.unanswered_calls()]:
             for call in calls:
-                unknown = unanswered(reads=not self._executor.writes(call))
-                call.result = refused(unknown.code, unknown.message)
+                call.result = self._executor.unanswered(call)
             self._executor.record(calls)
         return await self._end(stored, self._stopped("internal"))
 
@@ -96,9 +94,8 @@ class Turn:
     @property
     def _due_profile(self) -> Profile:
         """A specialist that was taken out of the settings leaves its conversations to the assistant."""
-        profiles, shop = self._workshop.profiles, self.request.shop
         agent = counterpart.agent_of(self.request, self._transcript.notes)
-        return profiles.get((shop, agent)) or profiles[shop, self.request.actor.role]
+        return self._workshop.profiles.get((self.request.shop, agent), self._assistant)
 
     def _equip(self, profile: Profile, release: Release) -> None:
         runtime, transcript = self._workshop.runtime, self._transcript

@@ -1,6 +1,7 @@
 """Group commit: many handlers share one write, and none returns before that write has."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import Context
 from typing import Generic, TypeVar
@@ -21,10 +22,14 @@ class Gatherer(Generic[T]):
         self._waiting: _Waiting[T] = []
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
-        self._writer: asyncio.Task[None] | None = None
+        self._writers: list[asyncio.Task[None]] = []
+        self._busy_since: float | None = None
 
     async def add(self, item: T, patience: float) -> None:
-        """Waits at most `patience` seconds for company. Returns once written, or raises what the write did."""
+        """Waits at most `patience` seconds for company. Returns once written, or raises what the write did.
+
+        Cancelled before its write has begun, the item is left out.
+        """
         loop = asyncio.get_running_loop()
         outcome: asyncio.Future[Exception | None] = loop.create_future()
         self._waiting.append((item, outcome))
@@ -32,7 +37,8 @@ class Gatherer(Generic[T]):
             self._due.set()
         elif self._timer is None:
             self._timer = loop.call_later(patience, self._due.set)
-        self._writer = self._writer or asyncio.create_task(self._keep_writing(), context=Context())
+        if not self._writers:
+            self._start_writer()
         if error := await outcome:
             raise error
 
@@ -42,14 +48,25 @@ class Gatherer(Generic[T]):
             self._due.set()
             await asyncio.wait(outcomes)
 
+    def overtake(self, seconds: float) -> None:
+        """Let later writes pass one that has taken this long. Unless this is called, writes never overlap."""
+        if self._busy_since is not None and time.monotonic() - self._busy_since >= seconds:
+            self._start_writer()
+
     async def close(self) -> None:
         """What is unwritten is unacknowledged too, so the bus delivers it again."""
-        if self._writer:
-            self._writer.cancel()
-            await asyncio.wait([self._writer])
+        for writer in self._writers:
+            writer.cancel()
+        await asyncio.gather(*self._writers, return_exceptions=True)
+
+    def _start_writer(self) -> None:
+        self._busy_since = None
+        self._writers.append(asyncio.create_task(self._keep_writing(), context=Context()))
 
     async def _keep_writing(self) -> None:
-        while True:
+        writer = self._writers[-1]
+        while writer is self._writers[-1]:
+            self._busy_since = None
             await self._due.wait()
             batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
             if not self._waiting:
@@ -57,7 +74,10 @@ class Gatherer(Generic[T]):
             if self._timer:
                 self._timer.cancel()
                 self._timer = None
-            await self._settle(batch)
+            self._busy_since = time.monotonic()
+            if wanted := [waiting for waiting in batch if not waiting[1].cancelled()]:
+                await self._settle(wanted)
+        self._writers.remove(writer)
 
     async def _settle(self, batch: _Waiting[T]) -> None:
         failure = None
