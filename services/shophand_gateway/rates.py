@@ -1,4 +1,8 @@
-"""Rate limits that hold across processes, at one MongoDB round trip a request."""
+"""Rate limits that hold across processes, at one MongoDB round trip a request.
+
+The window slides in steps. A counter has a field for each step, with the requests that count against the limit
+then. A request adds itself to every step that it will count in, so judging one takes a single comparison.
+"""
 
 import hmac
 import ipaddress
@@ -6,17 +10,19 @@ import math
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import count
 
 from cachetools import LRUCache
 from pymongo.errors import BulkWriteError
 
 from shophand.clock import Clock, now
 from shophand.settings.gateway import RateLimits
-from shophand.store import Store, Table, duplicates_in, expiry
+from shophand.store import Store, Table, Update, duplicates_in, expiry
 from shophand.tokens import Identity
 from shophand_gateway.errors import ComeBackLater
 
 COUNTERS = Table("rate_counters", [expiry()], durable=False)
+_STEPS_IN_A_WINDOW = 6
 
 
 class Rates:
@@ -27,7 +33,8 @@ class Rates:
         self._limits = limits
         self._key = hmac.digest(secret.encode(), b"rate counters", "sha256")
         self._clock = clock
-        self._used_up: LRUCache[str, bool] = LRUCache(10_000)
+        self._step_seconds = limits.window / _STEPS_IN_A_WINDOW
+        self._full_until: LRUCache[str, float] = LRUCache(10_000)
 
     def address(self, host: str) -> str:
         """A keyed digest of a network address."""
@@ -46,32 +53,43 @@ class Rates:
 
     async def _count(self, shop: str, what: str, limits: dict[str, int]) -> None:
         time, window = self._clock().timestamp(), self._limits.window
-        end = (int(time) // window + 1) * window
-        counters = {f"{end}:{self._digest(f'{shop}/{what}/{who}')}": most for who, most in limits.items()}
+        counters = {self._digest(f"{shop}/{what}/{who}"): most for who, most in limits.items()}
         # Someone who is known to be over a limit costs no round trip, and uses up nothing of their address's.
-        full = next((counter for counter in counters if counter in self._used_up), None)
-        if full := full or await self._raise(shop, counters, datetime.fromtimestamp(end, UTC)):
-            self._used_up[full] = True
-            wait = math.ceil(end - time)
+        full = next((counter for counter in counters if self._full_until.get(counter, 0) > time), None)
+        if full := full or await self._raise(shop, counters, int(time / self._step_seconds)):
+            wait = math.ceil(self._full_until[full] - time)
             message = f"The limit is {counters[full]:,} {what} in {window} s. Try again in {wait} s."
             raise ComeBackLater("rate_limited", message, wait)
 
-    async def _raise(self, shop: str, counters: dict[str, int], expires: datetime) -> str | None:
+    async def _raise(self, shop: str, counters: dict[str, int], step: int) -> str | None:
         """Add one to each counter. Returns one that was already at its limit."""
         table = self._store.of(COUNTERS, shop)
-        add = {"$inc": {"n": 1}, "$setOnInsert": {"expires_at": expires}}
-        updates = [({"_id": counter, "n": {"$lt": most}}, add) for counter, most in counters.items()]
+        add = _adding_one(step, self._step_seconds)
+        updates = [({"_id": it, str(step): {"$not": {"$gte": most}}}, add) for it, most in counters.items()]
         try:
             await table.update_each(updates, upsert=True)
         except BulkWriteError as error:
             # A full counter does not match, so its upsert collides. So does one that was only just made.
             for position in duplicates_in(error):
                 if not await table.update_one(*updates[position]):
-                    return list(counters)[position]
+                    full = list(counters)[position]
+                    counts = await table.find_one({"_id": full}) or {}
+                    free = next(it for it in count(step + 1) if counts.get(str(it), 0) < counters[full])
+                    self._full_until[full] = free * self._step_seconds
+                    return full
         return None
 
     def _digest(self, text: str) -> str:
         return hmac.digest(self._key, text.encode(), "sha256")[:16].hex()
+
+
+@lru_cache(4)
+def _adding_one(step: int, step_seconds: float) -> Update:
+    """It also drops the steps that are over. One more on each side serves a process whose clock differs."""
+    later = step + _STEPS_IN_A_WINDOW + 1
+    counts = {str(it): {"$sum": [f"${it}", 1]} for it in range(step - 1, later)}
+    expires = datetime.fromtimestamp((later + 1) * step_seconds, UTC)
+    return [{"$project": {"shop": True, "expires_at": expires, **counts, str(later): True}}]
 
 
 @lru_cache(10_000)

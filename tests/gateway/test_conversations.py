@@ -1,5 +1,8 @@
+import pytest
+
 from shophand.cards import Card
-from shophand.events.conversation import ChangeReported, TextStreamed, TurnEnded, TurnStarted
+from shophand.conversations import CONVERSATIONS
+from shophand.events.conversation import ChangeReported, MessageSent, TextStreamed, TurnEnded, TurnStarted
 from shophand.identity import Actor
 from tests.gateway.harness import ANN, BOB, Run, body, running
 
@@ -44,14 +47,33 @@ async def test_the_list_has_only_ones_own_conversations(site):
     assert [conversation["id"] for conversation in older["conversations"]] == ["c1"]
 
 
-async def test_someone_elses_conversation_is_not_found(site):
-    await site.begin()
+@pytest.mark.parametrize("just_answered", [False, True])
+async def test_someone_elses_conversation_is_not_found(site, just_answered):
+    await (answered(site) if just_answered else site.begin())
     missing = await site.refusal("GET", "/v1/conversations/nothing")
     for who in (BOB, Actor(id="ann", guest=True), Actor(id="ann", role="staff", permissions=("*",))):
         for method, path, run in USES:
             assert await site.refusal(method, path, who, json=run) == missing
     assert missing[:2] == (404, "not_found")
     assert site.posted.empty()
+
+
+async def test_a_guest_whose_answer_came_last_sees_nothing_of_what_followed_the_sign_in(site):
+    """This gateway has not heard of the new owner yet, so it takes the post, which the agent will refuse."""
+    await answered(site, "as a guest", "t1", who=GUEST)
+    secret = MessageSent(id="t2", shop="demo", conversation="c1", actor=ANN, text="My address")
+    run = Run(site.runtime, secret)
+    await site.runtime.store.of(CONVERSATIONS, "demo").update_one({}, {"$set": {"person": ANN.person}})
+    run.epoch, run.seq = await run.store(claim=secret.model_dump_json()), 0
+    reader = await site.post(body(turn="t2"), GUEST, headers={"Last-Event-ID": "-"})
+    run.say("Your address")
+    await run.end()
+    refused = Run(site.runtime, await site.posted.get())
+    refused.epoch = refused.seq = 0
+    refused.emit(TurnEnded, outcome="failed", code="not_found", message="No such conversation.")
+    await reader.end()
+    assert "as a guest" in str(reader.events)
+    assert "address" not in str(reader.events)
 
 
 async def test_the_same_ids_in_another_shop_share_nothing(settings):

@@ -2,6 +2,8 @@ import asyncio
 import socket
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from shophand.identity import Actor
 from shophand.settings.gateway import RateLimits
 from shophand.tokens import Identity
@@ -23,7 +25,7 @@ async def let_in(counts):
     return outcomes.count(None)
 
 
-async def test_rate_limits_hold_exactly_across_processes_and_start_again_with_the_window(store):
+async def test_rate_limits_hold_exactly_across_processes_and_lapse_with_the_window(store):
     time, limits = NOON, RateLimits(visitor_turns=7, address_turns=10)
     processes = [Rates(store, limits, SECRET, lambda: time) for _ in range(3)]
     ann = Identity("demo", ANN, 0)
@@ -31,9 +33,28 @@ async def test_rate_limits_hold_exactly_across_processes_and_start_again_with_th
     crowd = [Identity("demo", Actor(id=str(n)), 0) for n in range(30)]
     assert await let_in(processes[n % 3].turn(who, "cafe") for n, who in enumerate(crowd)) == 10
     assert await let_in([processes[0].turn(Identity("other", ANN, 0), "cafe")]) == 1
-    time += timedelta(seconds=60)
+    time += timedelta(seconds=70)
     assert await let_in([processes[0].turn(ann, "cafe")]) == 1
     assert "shopper" not in str(await store.of(COUNTERS, "demo").find({}))
+
+
+async def test_no_stretch_of_a_window_holds_more_than_the_limit_and_retry_after_is_true(store):
+    time, ann, taken = NOON + timedelta(seconds=55), Identity("demo", ANN, 0), []
+    rates = Rates(store, RateLimits(visitor_turns=4), SECRET, lambda: time)
+    for pause in [1, 1, 3, 1, 1, 9, 30, 1, 200, 2, 17, 1, 25, 1, 1, 1]:
+        time += timedelta(seconds=pause)
+        try:
+            await rates.turn(ann, "cafe")
+        except ComeBackLater as refusal:
+            time += timedelta(seconds=refusal.seconds - 1)
+            with pytest.raises(ComeBackLater):
+                await Rates(store, RateLimits(visitor_turns=4), SECRET, lambda: time).turn(ann, "cafe")  # noqa: B023
+            time += timedelta(seconds=1)
+            await rates.turn(ann, "cafe")
+            assert (time - taken[-4]).total_seconds() <= 70
+        taken.append(time)
+    assert min((fifth - first).total_seconds() for first, fifth in zip(taken, taken[4:], strict=False)) >= 60
+    assert max(map(len, await store.of(COUNTERS, "demo").find({}))) <= 12
 
 
 async def test_one_ipv6_subscriber_is_one_address(store):

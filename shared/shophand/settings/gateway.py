@@ -47,7 +47,7 @@ class ShopAccess(Section):
 
 
 class RateLimits(Section):
-    """Counted in MongoDB, so they hold across processes. Each count starts again with the next window."""
+    """Counted in MongoDB, so they hold across processes. No stretch of one window holds more than a limit."""
 
     window: PositiveInt = 60
     """Seconds in a window."""
