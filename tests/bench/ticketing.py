@@ -20,16 +20,17 @@ from tests.packs.ticketing.box import caller, house, wish
 TRIES = 5
 
 
-async def fill(books):
-    arena = house("o")
+async def fill(books, seats=20_000, id="gig"):
+    """An event in sections of 2,000 seats."""
+    arena = house("o", id=id)
     rows = [Row(label=first + second, plan="o" * 100) for first in "AB" for second in "ABCDEFGHIJ"]
-    ids = ["floor", *(f"tier{n}" for n in range(9))]
+    ids = ["floor", *(f"tier{n}" for n in range(seats // 2000 - 1))]
     arena.sections = [arena.sections[0].model_copy(update={"id": id, "rows": rows}) for id in ids]
     await books.put(arena)
-    seats = list(seating.seats(rows))
+    names = list(seating.seats(rows))
     fields = {"show": arena.show, "price": arena.sections[0].price, "until": now(), "state": "bought"}
     for id in ids:
-        sold = [Hold(id=new_id(), section=id, seats=seats[n : n + 2], **fields) for n in range(0, 1000, 2)]
+        sold = [Hold(id=new_id(), section=id, seats=names[n : n + 2], **fields) for n in range(0, 1000, 2)]
         await books.holds.insert(*(new_hold(it, id, it.id, [it.id], now()) for it in sold))
 
 
