@@ -59,7 +59,7 @@ class ListingQuery(Payload):
 class Matches(Payload):
     rows: list[VariantRow]
     """The first few."""
-    keys: list[VariantKey] | None
+    keys: list[VariantKey] | None = None
     """Of every match. Null when there are more than `MAX_SELECTED`."""
 
 
