@@ -55,7 +55,8 @@ class Money(BaseModel):
 
     @classmethod
     def total(cls, amounts: Iterable[Money], currency: str) -> Money:
-        return sum(amounts, cls.of(0, currency))
+        zero = cls.of(0, currency)
+        return cls.of(sum(map(zero._amount_of, amounts), zero.amount), currency)
 
     @property
     def minor(self) -> int:

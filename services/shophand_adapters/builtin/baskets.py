@@ -9,6 +9,7 @@ from pymongo.errors import DuplicateKeyError
 
 from shophand.backend.cart import Cart, CartLine, LineChange
 from shophand.backend.contract import Caller
+from shophand.backend.listings import VariantKey
 from shophand.clock import new_id, now
 from shophand.money import Money
 from shophand.store import Store, Table, expiry, index
@@ -44,6 +45,10 @@ class Basket(BaseModel):
     """The promotions of whose coupon this cart has taken a use. Entering one again takes no other."""
     notice: str | None = None
     """Shown until the next edit."""
+
+    @property
+    def variants(self) -> list[VariantKey]:
+        return [(line.product_id, line.variant_id) for line in self.lines]
 
     def line(self, variant_id: str) -> StoredLine | None:
         return next((line for line in self.lines if line.variant_id == variant_id), None)
@@ -95,7 +100,7 @@ async def _read(store: Store, caller: Caller) -> tuple[Basket, Basket | None]:
 
 
 async def _move(store: Store, caller: Caller, source: Basket, target: Basket) -> None:
-    listings = await (await open_shelf(store, caller.shop)).get(line.product_id for line in source.lines)
+    listings = await (await open_shelf(store, caller.shop)).narrowed(source.variants)
     for line in source.lines:
         held = {other.variant_id: other.quantity for other in target.lines}
         before = held.get(line.variant_id, 0)
@@ -129,9 +134,7 @@ async def quote(store: Store, caller: Caller, basket: Basket) -> Quote:
     if not basket.lines and not basket.coupons:
         return Quote(Cart(version=basket.version), [], [])
     shelf = await open_shelf(store, caller.shop)
-    listings, prices = await asyncio.gather(
-        shelf.get(line.product_id for line in basket.lines), prices_for(shelf, caller)
-    )
+    listings, prices = await asyncio.gather(shelf.narrowed(basket.variants), prices_for(shelf, caller))
     shown, changes, buyable = [], [], []
     for stored in basket.lines:
         line = CartLine(**dict(stored), availability="out_of_stock")

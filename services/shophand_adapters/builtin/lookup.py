@@ -41,7 +41,7 @@ _SORTS = {
     "price_low": {"low": 1, "id": 1},
     "price_high": {"low": -1, "id": -1},
 }
-_PROJECTION = dict.fromkeys(("id", "title", "category", "low", "merit", "offers", "tokens", "due"), True)
+_PROJECTION = dict.fromkeys(("id", "title", "category", "low", "merit", "tokens", "due"), True)
 _counts: TTLCache[tuple[object, ...], int] = TTLCache(20_000, ttl=300)
 _to_read: TTLCache[tuple[object, ...], float] = TTLCache(5_000, ttl=300)
 """How many listings a query would read, going by a sample. It chooses the way, and never the result."""
@@ -66,9 +66,15 @@ def in_order(candidates: Sequence[Document], order: Order) -> list[Document]:
 
 
 class Lookup:
-    """A candidate has `id`, `title`, `category`, `low`, `merit`, `offers`, and in `hits` its `noted` tokens."""
+    """A candidate has `id`, `title`, `category`, `low`, `merit`, and in `hits` its `noted` tokens.
 
-    def __init__(self, shelf: Shelf, filters: Filters, noted: Sequence[str] = ()) -> None:
+    With `offers`, it has those too: one for each variant.
+    """
+
+    def __init__(
+        self, shelf: Shelf, filters: Filters, noted: Sequence[str] = (), *, offers: bool = False
+    ) -> None:
+        self._projection = _PROJECTION | ({"offers": True} if offers else {})
         self._shelf = shelf
         self._filters = filters
         self._noted = {token: delimited(token) for token in noted}
@@ -124,7 +130,7 @@ class Lookup:
                 *part,
                 {"$match": rest},
                 {"$limit": limit},
-                {"$project": _PROJECTION},
+                {"$project": self._projection},
             )
             return await self._shelf.products.aggregate(
                 where, *stages, hint=hint, batchSize=limit + 1, maxTimeMS=QUERY_MS

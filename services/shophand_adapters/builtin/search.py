@@ -76,7 +76,8 @@ class _Search:
         if filters.most is not None:
             filters = replace(filters, most=prices.highest_listed(filters.most))
         noted = [token for word in self._words for token in (word, in_label(word), in_name(word))]
-        self._lookup = Lookup(shelf, filters, [*noted, BUYABLE])
+        self._by_price = bool(filters.least) or filters.most is not None or query.sort.startswith("price")
+        self._lookup = Lookup(shelf, filters, [*noted, BUYABLE], offers=self._by_price)
 
     async def candidates(self, wanted: int) -> tuple[list[Document], bool]:
         """Up to `wanted` candidates, and whether they match only some of the words."""
@@ -100,21 +101,22 @@ class _Search:
         return found[:wanted], True
 
     async def priced(self, candidates: list[Document]) -> list[Document]:
-        """Keep those with a variant that passes the filters, and note the least that one costs as `paid`."""
+        """Where price matters, keep those with a variant that passes the filters, and note as `paid` its least."""
+        if not self._by_price:
+            return candidates
         filters, prices = self._filters, self._prices
         least, most = filters.least or 0, math.inf if filters.most is None else filters.most
-        if least or most < math.inf or self._query.sort.startswith("price"):
-            moved = [
-                c for c in candidates if prices.covers(c["id"]) or ("due" in c and c["due"] <= prices.moment)
+        moved = [
+            c for c in candidates if prices.covers(c["id"]) or ("due" in c and c["due"] <= prices.moment)
+        ]
+        listings = await self._shelf.get(candidate["id"] for candidate in moved)
+        for candidate in moved:
+            listing = listings.get(candidate["id"])
+            candidate["offers"] = [
+                {"price": prices.unit_price(listing, variant).minor, "has": variant_tokens(variant)}
+                for variant in (listing.offered if listing else ())
+                if listing
             ]
-            listings = await self._shelf.get(candidate["id"] for candidate in moved)
-            for candidate in moved:
-                listing = listings.get(candidate["id"])
-                candidate["offers"] = [
-                    {"price": prices.unit_price(listing, variant).minor, "has": variant_tokens(variant)}
-                    for variant in (listing.offered if listing else ())
-                    if listing
-                ]
         needed = set(filters.variant_tokens)
         for candidate in candidates:
             fitting = (o["price"] for o in candidate["offers"] if needed.issubset(o["has"]))

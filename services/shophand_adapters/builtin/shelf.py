@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from shophand.backend.listings import VariantKey
 from shophand.clock import new_id, now
 from shophand.errors import Refusal
 from shophand.store import Document, Filter, Scoped, Store, Table
@@ -72,6 +73,15 @@ class Shelf:
         keys = [indexing.document_key(self.shop, listing_id) for listing_id in ids]
         found = await self.find({"_id": {"$in": keys}}, hint="_id_") if keys else []
         return {listing.id: listing for listing in found}
+
+    async def narrowed(self, variants: Collection[VariantKey]) -> dict[str, Listing]:
+        """Like `get`, where each listing has only those of its variants that are named: it may have thousands."""
+        keys = [indexing.document_key(self.shop, listing_id) for listing_id, _ in variants]
+        is_named = {"$in": ["$$this.id", {"$literal": [variant_id for _, variant_id in variants]}]}
+        read: Document = dict.fromkeys(Listing.__pydantic_fields__, True)
+        read["variants"] = {"$filter": {"input": "$variants", "cond": is_named}}
+        found = await self.products.find({"_id": {"$in": keys}}, projection=read, hint="_id_")
+        return {document["id"]: indexing.from_document(document) for document in found}
 
     async def on_offer(self, listing_id: str) -> Listing:
         """Refuses with `not_found` what a shopper may not see."""

@@ -5,6 +5,7 @@ from shophand.backend.contract import Nothing
 from shophand.identity import Actor
 from shophand_adapters.builtin import price_rules
 from shophand_adapters.builtin.listings import load_catalog
+from shophand_adapters.builtin.shelf import open_shelf
 from tests.adapters.shop import listing, serving, usd, variant
 
 GUEST = Actor(id="g1", guest=True)
@@ -94,3 +95,11 @@ async def test_the_cart_follows_the_price_rules_and_the_shops_own_options(settin
         "With VAT.",
     )
     assert (handoff.url, handoff.changes) == ("https://shop.example/pay", [])
+
+
+async def test_a_cart_reads_only_its_own_variants_of_a_product(store):
+    sizes = [variant(10 + n, id=name) for n, name in enumerate(("s", "$m", "l"))]
+    await load_catalog(store, "demo", [listing("shirt", variants=sizes), listing("mug"), listing("cap")])
+    named = [("shirt", "$m"), ("shirt", "l"), ("mug", "withdrawn"), ("gone", "gone")]
+    found = await (await open_shelf(store, "demo")).narrowed(named)
+    assert {name: it.variants for name, it in found.items()} == {"shirt": sizes[1:], "mug": []}

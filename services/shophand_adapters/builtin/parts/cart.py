@@ -77,9 +77,10 @@ class BuiltinCarts(Carts):
 
     async def _on_sale(self, caller: Caller, line: SetLine) -> StoredLine:
         shelf = await open_shelf(self._store, caller.shop)
-        listing = await shelf.on_offer(line.product_id)
-        variant = listing.offer(line.variant_id)
-        if variant is None:
+        listing = (await shelf.narrowed([(line.product_id, line.variant_id)])).get(line.product_id)
+        variant = listing.offer(line.variant_id) if listing else None
+        if listing is None or variant is None:
+            await shelf.on_offer(line.product_id)  # It refuses first if the whole product is gone.
             raise Refusal("not_found", "This variant is not on sale. Look at the product for those that are.")
         if variant.obtainable is not None and line.quantity > variant.obtainable:
             left = f"Only {variant.obtainable} in stock" if variant.obtainable else "Sold out"

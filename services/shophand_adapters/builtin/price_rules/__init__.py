@@ -22,6 +22,7 @@ from shophand_adapters.builtin.shelf import Shelf
 @dataclass(frozen=True)
 class PricedLine:
     listing: Listing
+    """Of its variants, it holds only those in the cart."""
     variant: ListingVariant
     quantity: int
     unit_price: Money
