@@ -119,6 +119,8 @@ async def test_finding_listings_is_strict_enough_to_reprice_what_it_finds(office
     assert await found(query="gloves L") == await found(query="g-l") == ["Gloves (L)"]
     assert await found(query="the") == []
     assert await found(max_stock=1, lacking="description") == ["Pizza oven", "Pocket knife"]
+    assert await found(min_price=20, max_price=40, min_stock=1, max_stock=2) == ["Gloves (M)", "Pocket knife"]
+    assert await found(min_price="300.000000000000000001") == []
     assert (await office.use("find_listings", category="Boats"))["refused"] == "unknown_filter"
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from shophand.backend.cart import Cart
 from shophand.backend.changes import Approved
-from shophand.backend.listings import VariantRow
+from shophand.backend.listings import Limit, VariantRow
 from shophand.backend.promotions import SetCoupon
 from shophand.backend.staff_changes import MoveStock, SetPrices
 from shophand.clock import now
@@ -17,13 +17,14 @@ from shophand.errors import Refusal
 from shophand.identity import Actor
 from shophand_adapters.builtin.baskets import open_basket, quote
 from shophand_adapters.builtin.listings import load_catalog
-from shophand_adapters.builtin.parts.inventory import BuiltinStockChanges
+from shophand_adapters.builtin.parts import PerShop
+from shophand_adapters.builtin.parts.inventory import BuiltinInventory, BuiltinStockChanges, InventoryOptions
 from shophand_adapters.builtin.parts.pricing import BuiltinPriceChanges
 from shophand_adapters.builtin.parts.promotions import BuiltinCoupons
 from shophand_adapters.builtin.products import Sale
 from shophand_agent.toolkits.merchant.pricing import PriceRule
 from shophand_evals.standin import Call, Reply
-from tests.adapters.shop import listing, usd
+from tests.adapters.shop import listing, usd, variant
 from tests.merchant.office import OAK, caller, day, goods, open_office, order, sell
 from tests.support.agent import ANN, BOSS
 
@@ -261,3 +262,21 @@ def test_rounding_to_an_ending_never_reverses_a_move_nor_strays_by_more_than_hal
         return
     assert abs((rounded - exact).amount) <= Decimal("0.5")
     assert (rounded - row.price).amount * percent >= 0
+
+
+async def test_low_stock_puts_the_lowest_first_and_counts_all_that_the_limit_leaves_out(store):
+    kinds = {
+        "two": {"stock": 2},
+        "oversold": {"stock": -1},
+        "plenty": {"stock": 4, "in_stock": False},
+        "no figure": {},
+        "sold out": {"in_stock": False},
+        "withdrawn": {"stock": 0, "enabled": False},
+        "three": {"stock": 3},
+    }
+    cups = [variant(id=name, options={"Kind": name}, **fields) for name, fields in kinds.items()]
+    await load_catalog(
+        store, "demo", [listing("cup", variants=cups), listing("draft", stock=0, status="draft")]
+    )
+    low = await BuiltinInventory(store, PerShop(InventoryOptions(), {})).low(caller(), Limit(limit=3))
+    assert ([row.variant_id for row in low.rows], low.total) == (["oversold", "sold out", "two"], 4)

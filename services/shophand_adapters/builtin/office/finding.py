@@ -62,7 +62,17 @@ def _candidates(actor: Actor, query: ListingQuery, words: list[str]) -> Document
         where["status"] = query.status
     if query.lacking:
         where[query.lacking] = {"$in": [None, ""]}
+    if stock := _bounds(query.min_stock, query.max_stock):
+        where["variants"] = {"$elemMatch": {"stock": stock}}
+    # Rounding to floats can only let a few more through, and each variant is checked again exactly.
+    if price := _bounds(query.min_price, query.max_price):
+        fits = [{test: [{"$toDouble": "$$this.price.amount"}, bound]} for test, bound in price.items()]
+        where["$expr"] = {"$anyElementTrue": {"$map": {"input": "$variants", "in": {"$and": fits}}}}
     return where
+
+
+def _bounds(least: Decimal | int | None, most: Decimal | int | None) -> dict[str, float]:
+    return {test: float(bound) for test, bound in (("$gte", least), ("$lte", most)) if bound is not None}
 
 
 def _is_filed(listing: Document, query: ListingQuery) -> bool:

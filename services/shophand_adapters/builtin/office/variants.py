@@ -91,9 +91,13 @@ def own(actor: Actor) -> Document:
 
 def scan_all(shelf: Shelf, where: Document, projection: Document) -> AsyncIterator[Document]:
     """For a filter that no index serves. Left alone, MongoDB walks a search index, word by word."""
+    return shelf.products.scan(where | whole(shelf), projection=projection, hint="_id_")
+
+
+def whole(shelf: Shelf) -> Document:
+    """The range of the index `_id_` that holds this shop's listings."""
     start = document_key(shelf.shop, "")
-    ours = {"_id": {"$gte": start, "$lte": start + "\U0010ffff" * 2}}
-    return shelf.products.scan(where | ours, projection=projection, hint="_id_")
+    return {"_id": {"$gte": start, "$lte": start + "\U0010ffff" * 2}}
 
 
 async def selected(shelf: Shelf, actor: Actor, wanted: Selection) -> list[Held]:
@@ -103,8 +107,12 @@ async def selected(shelf: Shelf, actor: Actor, wanted: Selection) -> list[Held]:
     found = await shelf.products.find({"_id": {"$in": keys}}, projection=LEAN, hint="_id_", batch_size=10_000)
     listings = {listing["id"]: listing for listing in found if reaches(actor, listing.get("seller"))}
     held = {it.key: it for it in variants_in(listings.values())}
-    whole = variants_in(listings[product_id] for product_id in wanted.products if product_id in listings)
-    return [held[key] for key in dict.fromkeys([*wanted.variants, *(it.key for it in whole)]) if key in held]
+    of_products = variants_in(
+        listings[product_id] for product_id in wanted.products if product_id in listings
+    )
+    return [
+        held[key] for key in dict.fromkeys([*wanted.variants, *(it.key for it in of_products)]) if key in held
+    ]
 
 
 async def named(shelf: Shelf, actor: Actor, items: Sequence[VariantItem]) -> list[Held]:

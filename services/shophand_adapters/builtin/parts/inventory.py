@@ -1,5 +1,6 @@
 """Stock: what there is, how fast it sells, and moving it."""
 
+import asyncio
 from collections import Counter
 
 from pydantic import Field
@@ -11,7 +12,7 @@ from shophand.backend.permissions import require
 from shophand.backend.staff_changes import MoveStock, StockChanges, StockMove
 from shophand.errors import Refusal
 from shophand.settings.section import Section
-from shophand.store import Store
+from shophand.store import Document, Store
 from shophand_adapters.builtin.office.applying import RECEIPTS, edit_listings, variant_of
 from shophand_adapters.builtin.office.sums import SalesBook, today
 from shophand_adapters.builtin.office.variants import (
@@ -22,10 +23,11 @@ from shophand_adapters.builtin.office.variants import (
     scan_all,
     selected,
     variants_in,
+    whole,
 )
 from shophand_adapters.builtin.parts import Part, PerShop
 from shophand_adapters.builtin.products import Listing
-from shophand_adapters.builtin.shelf import open_shelf
+from shophand_adapters.builtin.shelf import Shelf, open_shelf
 
 
 class InventoryOptions(Section):
@@ -56,23 +58,57 @@ class BuiltinInventory(Inventory):
         def low_at(units: int) -> int:
             return max(options.low_units, (units * options.low_cover_days - 1) // SALES_DAYS)
 
-        fast = [variant_id for variant_id, units in sold.items() if low_at(units) > options.low_units]
-        where = own(caller.actor) | {
-            "status": "active",
-            "$or": [
-                {"variants.stock": {"$lte": options.low_units}},
-                {"variants.in_stock": False},
-                {"variants.id": {"$in": fast}},
-            ],
-        }
-        low = [
-            held
-            for held in variants_in([listing async for listing in scan_all(shelf, where, LEAN)])
-            if held.variant["enabled"] and (left := _left(held)) is not None and left <= low_at(sold[held.id])
-        ]
+        async def low_sellers() -> list[Held]:
+            fast = [variant_id for variant_id, units in sold.items() if low_at(units) > options.low_units]
+            few = {"id": {"$in": selling}, **_at_most(options.low_units)}
+            among = {"variants": {"$elemMatch": {"$or": [few, {"id": {"$in": fast}}]}}}
+            return [
+                held
+                for held in variants_in([listing async for listing in scan_all(shelf, where | among, LEAN)])
+                if sold[held.id] and held.variant["enabled"]
+                if (left := _left(held)) is not None and left <= low_at(sold[held.id])
+            ]
+
+        where, selling = own(caller.actor) | {"status": "active"}, [it for it, units in sold.items() if units]
+        low, (unsold, count) = await asyncio.gather(
+            low_sellers(), _low_and_unsold(shelf, where, selling, options.low_units, wanted.limit)
+        )
+        total, low = len(low) + count, low + unsold
         # What runs out first comes first, and of what has run out, the best seller.
         low.sort(key=lambda it: ((_left(it) or 0) / (sold[it.id] or 0.01), -sold[it.id], it.label))
-        return StockLevels(rows=[_level(held, recent) for held in low[: wanted.limit]], total=len(low))
+        return StockLevels(rows=[_level(held, recent) for held in low[: wanted.limit]], total=total)
+
+
+def _at_most(units: int, path: str = "") -> Document:
+    """A filter for a variant that has so few left, or is sold out and gives no figure."""
+    return {"$or": [{f"{path}stock": {"$lte": units}}, {f"{path}stock": None, f"{path}in_stock": False}]}
+
+
+async def _low_and_unsold(
+    shelf: Shelf, where: Document, selling: list[str], units: int, limit: int
+) -> tuple[list[Held], int]:
+    """The lowest of them, and how many there are. It may be half of a large catalog, so MongoDB sorts it."""
+    left = {"$max": [0, "$variants.stock"]}
+    lowest = [
+        {"$set": {"left": left}},
+        {"$sort": {"left": 1, "title": 1, "variants.id": 1}},
+        {"$limit": limit},
+    ]
+    [found] = await shelf.products.aggregate(
+        where | whole(shelf) | {"variants": {"$elemMatch": _at_most(units)}},
+        {"$project": LEAN},
+        {"$unwind": "$variants"},
+        {
+            "$match": {
+                "variants.enabled": True,
+                "variants.id": {"$nin": selling},
+                **_at_most(units, "variants."),
+            }
+        },
+        {"$facet": {"lowest": lowest, "all": [{"$count": "n"}]}},
+        hint="_id_",
+    )
+    return [Held(it, it["variants"]) for it in found["lowest"]], sum(it["n"] for it in found["all"])
 
 
 def _left(held: Held) -> int | None:
