@@ -43,11 +43,8 @@ class Inbox:
                 (c.id, f"{c.created_at:%m-%d %H:%M}", c.status, c.title, c.impact, c.asker.person)
                 for c in changes
             ]
-            listing = table(
-                ["Id", "Staged (UTC)", "Status", "Change", "Impact", "By"], rows, right=["Impact"]
-            )
-            listing.columns[0].no_wrap = True
-            out.print(listing)
+            headings = ["Id", "Staged (UTC)", "Status", "Change", "Impact", "By"]
+            out.print(table(headings, rows, right=["Impact"], ids=True))
         else:
             note("There are no such changes.")
         if after:

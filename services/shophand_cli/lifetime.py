@@ -22,8 +22,6 @@ def run(main: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
 
     After a signal the exit status is 128 plus its number, or 0 if that is how the command is meant to end.
     """
-    # With the default of 700, start-up spends much of its time collecting modules that are all still in use.
-    gc.set_threshold(50_000)
     import asyncio
 
     import uvloop

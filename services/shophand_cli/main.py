@@ -1,5 +1,7 @@
 """The entry point. It finds the commands, and turns the errors that a person must act on into plain words."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 from difflib import get_close_matches
@@ -45,6 +47,10 @@ class _Commands(TyperGroup):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
+        # With the default of 700, start-up spends much of its time collecting modules that are all still in
+        # use, and so does the way out.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         from shophand.errors import Outage, Refusal, SetupError
 
         try:

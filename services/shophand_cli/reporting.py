@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 
-from rich.table import Table
-
 from shophand.audit.report import TABLES, Figures, ReleaseRow, Report
 from shophand.events.base import Payload
+from shophand_cli.tables import Table
 from shophand_cli.terminal import out, say, table
 
 _RELEASES_ABREAST = 3

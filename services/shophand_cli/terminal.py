@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydantic_core import to_jsonable_python
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from shophand.fencing import visible
+from shophand_cli.tables import Table
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -41,14 +40,12 @@ def note(value: object, style: str = "dim") -> None:
     err.print(plain(value, style), soft_wrap=True)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[str] = ()) -> Table:
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], *, right: Sequence[str] = (), ids: bool = False
+) -> Table:
     """A table for `out.print`. The columns named in `right` hold figures. A cell may be a `plain` text."""
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings))
-    for heading in headings:
-        made.add_column(plain(heading), justify="right" if heading in right else "left", overflow="fold")
-    for row in rows:
-        made.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
-    return made
+    cells = [[cell if isinstance(cell, Text) else plain(cell) for cell in row] for row in rows]
+    return Table([plain(it, "bold") for it in headings], cells, [it in right for it in headings], ids)
 
 
 def json_line(value: Any) -> None:

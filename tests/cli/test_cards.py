@@ -4,10 +4,11 @@ import unicodedata
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.cells import cell_len
 from rich.console import Console
 
 from shophand_cli.cards import draw
-from shophand_cli.terminal import json_line
+from shophand_cli.terminal import json_line, table
 
 HOSTILE = "[red]x[/nope] :smile: \x1b]0;title\x07\x1b[2J\x9b\u202e\r"
 
@@ -88,3 +89,17 @@ def test_a_json_line_is_one_inert_line_that_reads_back_unchanged(capsys):
     [line] = capsys.readouterr().out.splitlines()
     assert line.isprintable()
     assert json.loads(line) == {"text": HOSTILE + "\u2028\nПривет"}
+
+
+@given(
+    st.lists(st.lists(st.text("aя漢1 \n\t", max_size=40), min_size=3, max_size=3), max_size=4),
+    st.integers(30, 90),
+)
+def test_a_table_fits_its_terminal_and_keeps_every_character_and_each_id_whole(cells, width):
+    rows = [[f"id-{n}-0123456", *row] for n, row in enumerate(cells)]
+    console = Console(file=io.StringIO(), width=width)
+    console.print(table(["Id", "A", "B", "C"], rows, right=["B"], ids=True), crop=False)
+    lines = console.file.getvalue().splitlines()
+    assert max(map(cell_len, lines)) <= width
+    assert sorted("".join("".join(lines[2:]).split())) == sorted("".join("".join(map("".join, rows)).split()))
+    assert [line.split()[0] for line in lines if line.startswith("id-")] == [row[0] for row in rows]

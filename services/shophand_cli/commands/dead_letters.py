@@ -22,9 +22,7 @@ def list_(topic: TopicOption = None, as_json: JsonOption = False, data_dir: Data
             json_line(letter)
     elif letters:
         rows = [(x.id, f"{x.time:%m-%d %H:%M}", x.shop, x.topic, x.reason) for x in letters]
-        listing = table(["Id", "Time (UTC)", "Shop", "Topic", "Reason"], rows)
-        listing.columns[0].no_wrap = True
-        out.print(listing)
+        out.print(table(["Id", "Time (UTC)", "Shop", "Topic", "Reason"], rows, ids=True))
     else:
         note("There are no dead letters.")
 

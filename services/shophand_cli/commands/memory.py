@@ -87,9 +87,7 @@ def list_(whose: _Whose, as_json: JsonOption = False) -> None:
             (it["id"], f"{it['key']}: {it['value']}", it["category"], it["source"]["quote"])
             for it in memory["facts"]
         ]
-        listing = table(["Id", "Fact", "Category", "Their words"], rows)
-        listing.columns[0].no_wrap = True
-        out.print(listing)
+        out.print(table(["Id", "Fact", "Category", "Their words"], rows, ids=True))
     if memory["state"] != "on" or not memory["facts"]:
         note(_STATES.get(memory["state"], "Nothing is remembered."))
 
