@@ -1,6 +1,6 @@
 """How conversations are stored. The agent writes them; a gateway reads them through this module."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -182,6 +182,19 @@ class Conversations:
             if earlier := await self._steps.find_one(endings, sort=[("n", -1)], skip=last, projection=["n"]):
                 where["n"] = {"$gt": earlier["n"]}
         return await self._turns(where)
+
+    async def turns_in(self, conversations: Sequence[str]) -> dict[str, list[StoredTurn]]:
+        """Every turn of each of these, with one query."""
+        steps: dict[str, list[Step]] = {conversation: [] for conversation in conversations}
+        where, in_order = {"conversation": {"$in": list(steps)}}, [("conversation", 1), ("n", 1)]
+        async for step in self._steps.scan(where, projection=self._SHOWN, sort=in_order, batch_size=500):
+            steps[step["conversation"]].append(Step.stored(step))
+        return {conversation: turns_of(own) for conversation, own in steps.items()}
+
+    async def length(self, conversation: str) -> int:
+        """How many steps it has. It rises with whatever is added to it."""
+        last = await self._steps.find_one({"conversation": conversation}, sort=[("n", -1)], projection=["n"])
+        return last["n"] + 1 if last else 0
 
     async def _turns(self, where: Document) -> list[StoredTurn]:
         steps = await self._steps.find(where, projection=self._SHOWN)

@@ -66,6 +66,8 @@ async def test_the_agent_stays_silent_from_a_takeover_until_it_is_handed_back(se
         taken = await desk.get("/v1/handoffs/c1", BO)
         assert (str(taken).count("Bo here."), taken["turns"][-1]["messages"][0]["content"]) == (1, "gloves")
         assert (await desk.call("GET", f"/v1/handoffs/c1?seen={taken['version']}", BO)).status == 204
+        await desk.ask("anyone there?", GUEST)
+        assert "anyone there?" in str(await desk.get(f"/v1/handoffs/c1?seen={taken['version']}", BO))
 
         handed_back = [await desk.act("hand-back", id="b", text="A private note.") for _ in range(2)]
         assert handed_back == ["done"] * 2
@@ -78,7 +80,7 @@ async def test_the_agent_stays_silent_from_a_takeover_until_it_is_handed_back(se
         await eventually(lambda: sum("action" in it.details for it in desk.audit) >= 3)
         acts = [(it.details["action"], it.details["staff"]) for it in desk.audit if "action" in it.details]
         assert acts == [(action, "staff:bo") for action in ("take_over", "reply", "hand_back")]
-        assert [it.name for it in desk.audit if it.kind == "access"].count("read_handoff") == 1
+        assert [it.name for it in desk.audit if it.kind == "access"].count("read_handoff") == 2
 
 
 async def test_staff_reach_only_what_was_handed_to_them_and_do_not_talk_over_each_other(settings):

@@ -74,7 +74,11 @@ class HandBack(StaffAction):
 async def list_handoffs(context: Wired, who: Helper, seen: Seen = "") -> Payload | Response:
     """The queue. Each entry's `handoff` has the assistant's summary, and who has the conversation."""
     queue = HandoffQueue(conversations=await _records(context, who).queue())
-    return await _if_new(context, who, queue, seen)
+    queue.version = derived_id(queue.model_dump_json())
+    if queue.version == seen:
+        return Response(status_code=204)
+    await transcripts.record_access(context, who, "list_handoffs", None, {})
+    return queue
 
 
 @router.get(
@@ -88,10 +92,14 @@ async def read_handoff(
     last: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> Payload | Response:
     """The last turns of a conversation, for as long as it is in the queue."""
-    head = await _in_reach(context, who, conversation)
-    turns = await _records(context, who).turns(conversation, last=last)
-    history = HandedOff(conversation=head, turns=[conversations.Turn.of(turn) for turn in turns])
-    return await _if_new(context, who, history, seen)
+    head, records = await _in_reach(context, who, conversation), _records(context, who)
+    # Taken before the turns are read, so that a step which lands in between is fetched by the next poll.
+    version = derived_id(head.model_dump_json(), f"{await records.length(conversation)}/{last}")
+    if version == seen:
+        return Response(status_code=204)
+    turns = [conversations.Turn.of(turn) for turn in await records.turns(conversation, last=last)]
+    await transcripts.record_access(context, who, "read_handoff", conversation, {})
+    return HandedOff(conversation=head, turns=turns, version=version)
 
 
 @router.post("/{conversation}/take-over", **_DONE)
@@ -121,18 +129,6 @@ async def _in_reach(context: Context, who: Identity, id: str, *, unqueued: bool 
     if head is None or head.role != "shopper" or not (head.handoff or unqueued):
         raise not_found("conversation in the queue")
     return head
-
-
-async def _if_new(
-    context: Context, who: Identity, answer: HandoffQueue | HandedOff, seen: str
-) -> Payload | Response:
-    """Whatever is shown is audited first. A poll that finds nothing new shows nothing, and leaves no entry."""
-    answer.version = derived_id(answer.model_dump_json())
-    if answer.version == seen:
-        return Response(status_code=204)
-    one = answer.conversation.id if isinstance(answer, HandedOff) else None
-    await transcripts.record_access(context, who, "read_handoff" if one else "list_handoffs", one, {})
-    return answer
 
 
 async def _act(

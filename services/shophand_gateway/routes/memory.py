@@ -123,8 +123,10 @@ async def _histories(context: Context, who: Identity) -> list[conversations.Hist
     store = context.runtime.store
     records, histories = Conversations(store, who.shop), []
     for person in (who.actor.person, *await former_guests(store, who.shop, who.actor)):
-        for head in await records.recent(person, limit=0):
-            turns = [*map(conversations.Turn.of, filter(is_for_the_owner, await records.turns(head.id)))]
+        heads = await records.recent(person, limit=0)
+        stored = await records.turns_in([head.id for head in heads])
+        for head in heads:
+            turns = [*map(conversations.Turn.of, filter(is_for_the_owner, stored[head.id]))]
             histories.append(
                 conversations.History(conversation=conversations.for_its_owner(head), turns=turns)
             )
