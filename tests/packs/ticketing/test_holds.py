@@ -11,9 +11,10 @@ from shophand.backend.changes import Approved
 from shophand.clock import now
 from shophand_adapters.builtin.parts import PerShop
 from shophand_packs.ticketing import seating
+from shophand_packs.ticketing.backend.box_office import BuiltinBoxOffice
 from shophand_packs.ticketing.backend.holding import BuiltinHolds, BuiltinPurchases, HoldOptions
 from shophand_packs.ticketing.backend.house import TABLES, Books
-from shophand_packs.ticketing.contract import HoldId, Row
+from shophand_packs.ticketing.contract import HoldId, Row, ShowQuery
 from tests.packs.ticketing.box import adapters, caller, house, outcome, wish
 
 
@@ -117,3 +118,19 @@ async def test_what_cannot_be_held_is_refused_and_a_repeat_holds_nothing_more(se
 async def test_a_hold_that_is_made_again_after_a_crash_is_the_same_hold(store, books):
     first, again = [await process(store).hold(caller("ann", "k"), wish(2)) for _ in range(2)]
     assert (again, await books.holds.count({})) == (first, 1)
+
+
+async def test_an_event_is_listed_from_its_cheapest_section_with_a_free_seat(store, books):
+    gig = house("oo")
+    dearer = gig.sections[0].price.model_copy(update={"face": gig.sections[0].price.face * 2})
+    gig.sections.insert(0, gig.sections[0].model_copy(update={"id": "floor2", "price": dearer}))
+    await books.put(gig)
+
+    async def lowest_after_holding(section):
+        await process(store).hold(caller("ann"), wish(2).model_copy(update={"section": section}))
+        return (await BuiltinBoxOffice(store).find(caller("ann"), ShowQuery())).coming[0].lowest
+
+    assert await lowest_after_holding("floor") == dearer.all_in
+    assert await books.taken(gig, "floor2") == set()
+    assert await lowest_after_holding("floor2") is None
+    assert await books.taken(gig, "floor") == {"floor/A1", "floor/A2"}

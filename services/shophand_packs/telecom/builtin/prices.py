@@ -13,7 +13,9 @@ from shophand_packs.telecom.contract import Priced, PriceList, Tariffs
 
 async def _price_list(store: Store, shop: str) -> PriceList:
     tariff = await read_tariff(store, shop)
-    counted = await store.of(LINES, shop).aggregate({}, {"$group": {"_id": "$plan", "lines": {"$sum": 1}}})
+    # With the sort, MongoDB counts in the index and reads no line.
+    by_plan = {"$group": {"_id": "$plan", "lines": {"$sum": 1}}}
+    counted = await store.of(LINES, shop).aggregate({}, {"$sort": {"plan": 1}}, by_plan)
     lines = {it["_id"]: it["lines"] for it in counted}
     every = sum(lines.values())
     return PriceList(

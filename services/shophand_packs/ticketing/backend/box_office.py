@@ -9,7 +9,16 @@ from shophand.words import stems
 from shophand_adapters.builtin.parts import Part
 from shophand_packs.ticketing import seating
 from shophand_packs.ticketing.backend.house import TABLES, Books, House, as_it_stands, buyer_of, hold_of
-from shophand_packs.ticketing.contract import BoxOffice, Holds, Listed, SeatMap, ShowId, ShowQuery, Shows
+from shophand_packs.ticketing.contract import (
+    BoxOffice,
+    Holds,
+    Listed,
+    SeatMap,
+    Section,
+    ShowId,
+    ShowQuery,
+    Shows,
+)
 
 _MOST_LISTED = 8
 _MOST_PAST = 3
@@ -60,9 +69,18 @@ class BuiltinBoxOffice(BoxOffice):
 
 
 async def _listed(books: Books, house: House) -> Listed:
+    """Most often the cheapest section has a seat, and then no other is read."""
+    cheapest, *others = sorted(house.sections, key=lambda it: it.price.all_in)
+    if _has_a_seat(cheapest, await books.taken(house, cheapest.id)):
+        return Listed(show=house.show, lowest=cheapest.price.all_in)
     taken = await books.taken(house)
-    open_sections = [it for it in house.sections if seating.count(as_it_stands(it, taken).rows, seating.FREE)]
-    return Listed(show=house.show, lowest=min((it.price.all_in for it in open_sections), default=None))
+    return Listed(
+        show=house.show, lowest=next((it.price.all_in for it in others if _has_a_seat(it, taken)), None)
+    )
+
+
+def _has_a_seat(section: Section, taken: set[str]) -> bool:
+    return seating.count(as_it_stands(section, taken).rows, seating.FREE) > 0
 
 
 BOX_OFFICE = Part(BoxOffice, lambda store, _: BuiltinBoxOffice(store), tables=TABLES)

@@ -79,7 +79,7 @@ class BuiltinHolds(SeatHolds):
         async with queue.turn:
             if queue.taken is None or queue.readings == readings_before:
                 queue.readings, queue.taken = queue.readings + 1, None
-                queue.taken = await books.taken(house)
+                queue.taken = await books.taken(house, request.section)
             taken = queue.taken
             section = as_it_stands(house.section(request.section), taken)
             lasts = timedelta(minutes=self._options.of(books.shop).minutes)

@@ -45,7 +45,8 @@ class House(Show):
         rows = [(section.id, row.label) for section in self.sections for row in section.rows]
         if len(set(rows)) < len(rows) or len({it.id for it in self.sections}) < len(self.sections):
             raise ValueError("sections: two sections have one id, or two rows of a section one label")
-        if sum(len(seating.seats(section.rows)) for section in self.sections) > MOST_SEATS:
+        plans = (row.plan for section in self.sections for row in section.rows)
+        if sum(len(plan) - plan.count(seating.AISLE) for plan in plans) > MOST_SEATS:
             raise ValueError(f"sections: an event may have {MOST_SEATS:,} seats")
         return self
 
@@ -112,8 +113,13 @@ class Books:
             )
         return house
 
-    async def taken(self, house: House) -> set[str]:
-        return set(await self.holds.distinct("seat_keys", {"event": house.id} | in_force()))
+    async def taken(self, house: House, section: str | None = None) -> set[str]:
+        """The keys of the seats that are bought or held, in the house or in one section."""
+        where = {"event": house.id} | in_force()
+        if section is not None:
+            keys = {"$gte": seat_key(section, ""), "$lt": seat_key(section, "\U0010ffff")}
+            where |= {"live": True, "seat_keys": {"$elemMatch": keys}}
+        return set(await self.holds.distinct("seat_keys", where))
 
     async def of_buyer(self, house: House, buyer: str) -> list[Document]:
         return await self.holds.find({"buyer": buyer, "event": house.id} | in_force())
