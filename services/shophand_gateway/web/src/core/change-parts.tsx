@@ -32,7 +32,7 @@ export function Lines({ lines, aside }: { lines: Line[]; aside?: (line: Line) =>
   return (
     <ul class="rounded-field divide-y border text-sm wrap-anywhere">
       {lines.map((line) => (
-        <li class="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 px-3 py-2">
+        <li class="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 px-3 py-2 [contain-intrinsic-size:auto_3.25rem] [content-visibility:auto]">
           <div class="flex-1 basis-28">
             <p class="font-medium">{line.label}</p>
             <p class="text-muted text-xs">

@@ -23,23 +23,35 @@ export interface Money {
   currency: string;
 }
 
+const formats = new Map<string, unknown>();
+
+/** Making a formatter takes far longer than using one, and a page may show thousands of amounts. */
+function formatter<Options, Format>(
+  Kind: new (locale: string, options: Options) => Format,
+  options: Options,
+) {
+  const key = JSON.stringify([Kind.name, locale.value, options]);
+  if (!formats.has(key)) formats.set(key, new Kind(locale.value, options));
+  return formats.get(key) as Format;
+}
+
 /** Exact: the amount is formatted as a string, with the decimals that the server gave it. */
 export function money({ amount, currency }: Money, signDisplay: "auto" | "exceptZero" = "auto") {
   const decimals = amount.split(".")[1]?.length ?? 0;
   const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
-  const format = new Intl.NumberFormat(locale.value, { style: "currency", currency, signDisplay, ...digits });
+  const format = formatter(Intl.NumberFormat, { style: "currency", currency, signDisplay, ...digits });
   return format.format(amount as `${number}`);
 }
 
 export const number = (value: number, options?: Intl.NumberFormatOptions) =>
-  value.toLocaleString(locale.value, options);
+  formatter(Intl.NumberFormat, options).format(value);
 
 /** A calendar date, which is the same in every time zone. */
 export const day = (date: string) =>
-  new Date(date).toLocaleDateString(locale.value, { dateStyle: "medium", timeZone: "UTC" });
+  formatter(Intl.DateTimeFormat, { dateStyle: "medium", timeZone: "UTC" }).format(new Date(date));
 
 export const moment = (time: string) =>
-  new Date(time).toLocaleString(locale.value, { dateStyle: "medium", timeStyle: "short" });
+  formatter(Intl.DateTimeFormat, { dateStyle: "medium", timeStyle: "short" }).format(new Date(time));
 
 /** `shoe_size` as "Shoe size". */
 export const spelt = (name: string) =>

@@ -118,7 +118,10 @@ function Transcript({ id }: { id: string }) {
         // An incomplete card cannot be pressed, and nobody may act in another person's conversation.
         const parts = shown.parts.map((part) => ({ ...part, complete: false }));
         return (
-          <div key={turn.id} class="space-y-3 border-t pt-4">
+          <div
+            key={turn.id}
+            class="-mx-4 space-y-3 border-t px-4 pt-4 [contain-intrinsic-size:auto_32rem] [content-visibility:auto]"
+          >
             <p class="text-muted text-xs">{moment(turn.at)}</p>
             <TurnView turn={{ ...shown, parts, stopped: outcome === "cancelled" }} />
             <Problem warning>{outcome ? message : "This turn has not ended."}</Problem>
