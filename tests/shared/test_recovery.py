@@ -42,7 +42,7 @@ async def test_a_stuck_transaction_is_aborted_and_a_busy_one_is_not(store):
 async def test_a_write_that_a_thread_has_begun_does_not_escape_its_cancelled_transaction(store, monkeypatch):
     tallies, begun, aborted, sent = store.of(TALLIES, "demo"), *(threading.Event() for _ in range(3))
     await tallies.insert({"_id": 0})
-    join, abort = ClientSession._apply_to, ClientSession.abort_transaction
+    join, end = ClientSession._apply_to, ClientSession._end_session
 
     def join_late(session, command, *rest):
         if "insert" in command:
@@ -52,21 +52,22 @@ async def test_a_write_that_a_thread_has_begun_does_not_escape_its_cancelled_tra
         if "insert" in command:
             sent.set()
 
-    def abort_first(session):
-        abort(session)
-        aborted.set()
-        sent.wait(30)
+    def end_late(session, lock):
+        if not session._implicit:
+            aborted.set()
+            sent.wait(30)
+        end(session, lock)
 
     monkeypatch.setattr(ClientSession, "_apply_to", join_late)
-    monkeypatch.setattr(ClientSession, "abort_transaction", abort_first)
+    monkeypatch.setattr(ClientSession, "_end_session", end_late)
     half = asyncio.create_task(
         store.transaction(lambda within: within.of(TALLIES, "demo").insert({"_id": 1}))
     )
-    await asyncio.to_thread(begun.wait)
+    await asyncio.to_thread(begun.wait, 30)
     half.cancel()
     await asyncio.wait([half])
     assert half.cancelled()
-    await asyncio.to_thread(sent.wait)
+    assert sent.is_set()
     await tallies.update_one({"_id": 0}, {"$set": {"later": True}})
     assert await tallies.distinct("_id", {}) == [0]
 
