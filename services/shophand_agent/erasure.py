@@ -25,8 +25,8 @@ from shophand_agent.screen import end_untaken
 
 
 class ErasableRecords(Records):
-    def __init__(self, store: Store, appender: Appender) -> None:
-        super().__init__(store, appender)
+    def __init__(self, store: Store, appender: Appender, cache_bytes: int) -> None:
+        super().__init__(store, appender, cache_bytes)
         self.erasure: Erasure | None = None
 
     def put_back(self, shop: str, record: Record) -> None:

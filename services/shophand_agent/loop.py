@@ -34,6 +34,7 @@ async def converse(asking: Asking, max_rounds: int, max_tokens: float = math.inf
             return
         # A crash may cost a round of reads. The outcome of a write is never left to be asked for again.
         await transcript.save(screen.take_parts(), wait=message.round.has_writes)
+        del message  # Its results are much of what a turn holds in memory, and the history has them now.
 
 
 async def settle(calls: Round, executor: Executor, screen: Screen, interrupts: Interrupts) -> None:

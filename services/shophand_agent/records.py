@@ -1,6 +1,7 @@
 """Loads and stores conversations, and keeps the live ones parsed."""
 
 import asyncio
+import sys
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -17,7 +18,7 @@ from shophand_agent.transcript import Transcript
 TURNED_AWAY = Table("turns_turned_away", [index("shop", "conversation"), expiry()])
 """Digests of the turns that ended as `busy`. They cannot join the conversation's log, which a turn is writing."""
 
-_CACHE_CHARS = 40_000_000
+_BYTES_AROUND_A_RECORD, _BYTES_AROUND_AN_ENTRY = 10_000, 500
 _CACHE_SECONDS = 600
 
 
@@ -29,7 +30,8 @@ class Record:
 
 
 def _size(record: Record) -> int:
-    return min(10_000 + sum(len(entry.blocks) for entry in record.transcript.entries), _CACHE_CHARS)
+    entries = record.transcript.entries
+    return _BYTES_AROUND_A_RECORD + sum(sys.getsizeof(it.blocks) + _BYTES_AROUND_AN_ENTRY for it in entries)
 
 
 def _digest(request: TurnRequest) -> str:
@@ -37,11 +39,11 @@ def _digest(request: TurnRequest) -> str:
 
 
 class Records:
-    def __init__(self, store: Store, appender: Appender) -> None:
+    def __init__(self, store: Store, appender: Appender, cache_bytes: int) -> None:
         self._store = store
         self._appender = appender
         self._idle: TTLCache[tuple[str, str], Record] = TTLCache(
-            _CACHE_CHARS, _CACHE_SECONDS, getsizeof=_size
+            cache_bytes, _CACHE_SECONDS, getsizeof=lambda record: min(_size(record), cache_bytes)
         )
         self._turned_away: LRUCache[str, bool] = LRUCache(100_000)
 

@@ -39,7 +39,8 @@ async def start(runtime: Runtime, routes: Routes, toolkits: Sequence[Toolkit] | 
     appender = Appender(store)
     runtime.resources.push_async_callback(appender.close)
     runtime.every(SLOW_SECONDS, appender.pass_slow_writes)
-    spending, records = await open_spending(runtime), ErasableRecords(store, appender)
+    spending = await open_spending(runtime)
+    records = ErasableRecords(store, appender, settings.agent.cache_bytes)
     runtime.every(3600, lambda: records.expire(settings.agent.retention_days))
 
     agent = Agent(

@@ -57,6 +57,7 @@ def run(main: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
 def settle_in() -> None:
     """Call once a server is ready. A full collection then no longer stops it to walk through its modules."""
     gc.freeze()
+    gc.set_threshold(5000, 5, 5)  # Collections are cheap now, and finished turns must not pile up.
 
 
 @contextmanager

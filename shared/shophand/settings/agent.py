@@ -102,6 +102,8 @@ class AgentSettings(Section):
     """The request size at which older turns lose their tool results."""
     max_in_flight: PositiveInt = 1000
     """Turns that one process holds before it stops taking more."""
+    cache_bytes: PositiveInt = 8 * 2**20
+    """Memory for conversations between their turns, at about 10 KB a turn. One that is not in it is read again."""
     max_waiting: PositiveInt = 32
     """Messages that may wait in one conversation. One more is turned away."""
     retention_days: PositiveInt = 90

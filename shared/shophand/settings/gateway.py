@@ -89,7 +89,7 @@ class GatewaySettings(Section):
     """Open streams in one process."""
     max_visitor_streams: PositiveInt = 20
     """Open streams of one person in one process."""
-    buffer_bytes: PositiveInt = 64 * 2**20
+    buffer_bytes: PositiveInt = 32 * 2**20
     """Memory for the recent events from which a running turn is resumed."""
     history_turns: PositiveInt = 50
     """Turns in a snapshot of a conversation."""

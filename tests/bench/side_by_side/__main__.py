@@ -49,7 +49,10 @@ async def measure(contender, model, loaded, quick):
     durable, predicts = name in (KAFKA, EMBEDDED, DURABLE), contender.is_ours or name == "SDK tool runner"
     # Kafka's JVM compiles its hot paths only after some thousands of requests.
     await measures.load(contender, 4, 2, paced=False)
-    await measures.load(contender, 20, (10 if quick else 120) if name == KAFKA else 1, paced=False)
+    for _ in range((2 if quick else 24) if name == KAFKA else 1):
+        await measures.load(contender, 20, 5 if contender.is_ours else 1, paced=False)
+    if contender.is_ours and not quick:
+        found["megabytes"] = await measures.megabytes(contender, measures.load(contender, 200, 1, spread=4))
 
     alone = [measures.load(contender, 3 if quick else 7, 1, spread=1.3)]
     if predicts:
@@ -75,10 +78,7 @@ async def measure(contender, model, loaded, quick):
             contender, found["turn"], guess, 2 if quick else 4, stop_once_held=quick and contender.is_ours
         )
     if contender.is_ours and not quick:
-        await measures.load(contender, 200, 1, spread=4)
-        found["megabytes"] = {
-            n: process.memory_info().rss / 1e6 for n, process in contender.processes.items()
-        }
+        found["megabytes_after"] = contender.megabytes()
     return found
 
 

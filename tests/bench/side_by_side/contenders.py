@@ -81,6 +81,9 @@ class Contender:
             if memory:
                 memory.resume()
 
+    def megabytes(self):
+        return {name: process.memory_info().rss / 1e6 for name, process in self.processes.items()}
+
     def stored_bytes(self):
         return self.database.command("dbStats")["dataSize"]
 

@@ -96,6 +96,16 @@ async def cpu_per_turn(contender, work):
     return {name: (seconds - before[name]) * 1000 / turns for name, seconds in contender.cpu().items()}
 
 
+async def megabytes(contender, work):
+    """The most that each process held while the work ran."""
+    working, seen = asyncio.ensure_future(work), []
+    while not working.done():
+        seen.append(contender.megabytes())
+        await asyncio.wait([working], timeout=0.5)
+    working.result()
+    return {name: max(it[name] for it in seen) for name in seen[0]}
+
+
 def median(timings, field):
     return statistics.median(getattr(timing, field) for timing in timings) * 1000
 

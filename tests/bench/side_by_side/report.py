@@ -41,6 +41,7 @@ _ROWS = [
     ("  memory extraction, not counted", "cost", lambda cost: f"{cost['memory_dollars']:.4f}"),
     ("$ for ten predicted turns", "predicted_cost", _cost),
     ("MB resident, 200 turns in flight", "megabytes", _parts),
+    ("  after long conversations and overload", "megabytes_after", _parts),
 ]
 
 
