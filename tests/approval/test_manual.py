@@ -8,11 +8,12 @@ from shophand.settings import Settings
 from shophand.settings.approval import DEFAULT_DOLLARS, Limits
 from shophand_approval.policy import check_settings
 
-MANUAL = (Path(__file__).parents[2] / "docs/approvals.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "approvals.md").read_text()
 
 
-def block(language):
-    return re.search(f"```{language}\n(.*?)```", MANUAL, re.S)[1]
+def block(language, page=MANUAL):
+    return re.search(f"```{language}\n(.*?)```", page, re.S)[1]
 
 
 def test_the_manuals_policy_loads_and_its_defaults_are_the_real_ones():
@@ -26,7 +27,7 @@ def test_the_manuals_policy_loads_and_its_defaults_are_the_real_ones():
 
 
 def test_the_manuals_kind_is_found_in_another_package(tmp_path):
-    (tmp_path / "seats.py").write_text(block("python"))
+    (tmp_path / "seats.py").write_text(block("python", (DOCS / "change-kinds.md").read_text()))
     (tmp_path / "seats_pack.py").write_text(
         "from shophand.packs import Pack\nPACK = Pack(contract=['seats'])"
     )
