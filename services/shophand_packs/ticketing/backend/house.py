@@ -27,7 +27,7 @@ HOLDS = Table(
     [
         index("shop", "event", "seat_keys", unique=True, **_LIVE),
         index("shop", "event", "places", unique=True, **_LIVE),
-        index("shop", "event", "state", "until"),
+        index("shop", "event", "state", "section_id", "until"),
         index("shop", "buyer", "-made"),
         expiry("drop_at"),
     ],
@@ -115,10 +115,7 @@ class Books:
 
     async def taken(self, house: House, section: str | None = None) -> set[str]:
         """The keys of the seats that are bought or held, in the house or in one section."""
-        where = {"event": house.id} | in_force()
-        if section is not None:
-            keys = {"$gte": seat_key(section, ""), "$lt": seat_key(section, "\U0010ffff")}
-            where |= {"live": True, "seat_keys": {"$elemMatch": keys}}
+        where = {"event": house.id} | ({} if section is None else {"section_id": section}) | in_force()
         return set(await self.holds.distinct("seat_keys", where))
 
     async def of_buyer(self, house: House, buyer: str) -> list[Document]:
