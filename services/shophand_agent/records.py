@@ -20,6 +20,7 @@ TURNED_AWAY = Table("turns_turned_away", [index("shop", "conversation"), expiry(
 
 _BYTES_AROUND_A_RECORD, _BYTES_AROUND_AN_ENTRY = 10_000, 500
 _CACHE_SECONDS = 600
+_AT_ONCE = 50
 
 
 @dataclass
@@ -87,10 +88,11 @@ class Records:
     async def delete(self, shop: str, where: Filter) -> None:
         """Delete conversations whole. Their heads go last, so a crash leaves nothing that cannot be found."""
         heads = self._store.of(CONVERSATIONS, shop)
-        async for head in heads.scan(where, projection=["id"]):
-            self._idle.pop((shop, head["id"]), None)
-            await self._store.of(STEPS, shop).delete({"conversation": head["id"]})
-            await heads.delete({"id": head["id"]})
+        while ids := [head["id"] for head in await heads.find(where, projection=["id"], limit=_AT_ONCE)]:
+            for conversation in ids:
+                self._idle.pop((shop, conversation), None)
+            await self._store.of(STEPS, shop).delete({"conversation": {"$in": ids}})
+            await heads.delete({"id": {"$in": ids}})
 
     async def expire(self, days: int) -> None:
         old = {"active_at": {"$lt": now() - timedelta(days=days)}}

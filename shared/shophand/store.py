@@ -191,9 +191,9 @@ class Store:
         return Scoped(self._collection(table), {}, self._session)
 
     async def prepare(self, *tables: Table) -> None:
+        """Create these collections and their indexes, where they are missing."""
         for table in tables:
-            if table.indexes:
-                await self._collection(table).create_indexes(list(table.indexes))
+            await self._collection(table).create_indexes([*table.indexes] or [index("_id")])
 
     async def transaction(self, work: Callable[[Store], Awaitable[T]]) -> T:
         """Run `work` atomically on the store that it is given. After a conflict it runs again."""

@@ -60,3 +60,10 @@ async def test_the_outbox_sends_what_a_dead_process_stored_and_then_forgets_it(e
         await eventually(lambda: len(heard) == 2)
         assert heard == events
         assert (await things.find_one({}))["outbox"] == []
+
+
+async def test_preparing_creates_a_collection_that_has_no_index_of_its_own(store):
+    for _ in range(2):
+        await store.prepare(Table("plain"))
+    listed = await store.command("listCollections", filter={"name": "plain"})
+    assert len(listed["cursor"]["firstBatch"]) == 1

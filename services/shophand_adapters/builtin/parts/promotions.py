@@ -29,6 +29,7 @@ from shophand_adapters.builtin.office.applying import RECEIPTS, once
 from shophand_adapters.builtin.office.variants import Held, named, selected
 from shophand_adapters.builtin.parts import Part
 from shophand_adapters.builtin.promotions import (
+    COUPON_USES,
     MAX_UNFINISHED,
     PROMOTIONS,
     Deal,
@@ -200,4 +201,4 @@ class BuiltinCoupons(Coupons):
 
 PROMOTION_LIST = Part(Promotions, lambda store, _: BuiltinPromotions(store), tables=[PROMOTIONS])
 PROMOTION_CHANGES = Part(PromotionChanges, lambda store, _: BuiltinPromotionChanges(store), tables=[RECEIPTS])
-COUPONS = Part(Coupons, lambda store, _: BuiltinCoupons(store))
+COUPONS = Part(Coupons, lambda store, _: BuiltinCoupons(store), tables=[COUPON_USES])
