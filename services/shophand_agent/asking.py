@@ -113,7 +113,9 @@ class Asking:
         observed = ObservedCall(settings.model.provider, model)
         try:
             async with self.interrupts.allowed():
-                await self.workshop.client.stream(self._body(max_tokens, with_tools), message.take)
+                await self.workshop.client.stream(
+                    self._body(max_tokens, with_tools), message.take, message.is_unhurried
+                )
             _judge(message, with_tools, may_be_empty)
             outcome = "ok"
             return message

@@ -43,6 +43,9 @@ class Round:
             for call in self.calls
         )
 
+    def is_drawn(self, call: Call) -> bool:
+        return call.id in self._drafts and self._screen.shows(self._part(call))
+
     def opened(self, call: Call) -> None:
         self.calls.append(call)
         if len(self.calls) > MAX_CALLS:

@@ -8,7 +8,7 @@ from typing import Any
 from shophand import metrics
 from shophand.bus import Bus
 from shophand.cards import Card, CartCard
-from shophand.clock import derived_id, until_beat
+from shophand.clock import BEAT_SECONDS, derived_id, until_beat
 from shophand.conversations import Ending
 from shophand.events.conversation import (
     EVENTS,
@@ -24,8 +24,6 @@ from shophand.events.conversation import (
     TurnStarted,
 )
 
-# Every turn of a process flushes on the same beat, so that their deltas share a request to Kafka.
-BEAT_SECONDS = 0.2
 # A model writes ten times as fast as people read. Once a text is this far ahead, every second beat will do.
 _CHARS_AHEAD = 150
 
@@ -59,6 +57,9 @@ class Screen:
 
     def part_id(self, name: object) -> str:
         return f"{self._epoch}.{self.step}.{self.attempt}.{name}"
+
+    def shows(self, part: str) -> bool:
+        return part in self._parts
 
     def start(self, stored: Sequence[Part]) -> None:
         self._queued.append(TurnStarted(parts=list(stored), **self._envelope()))

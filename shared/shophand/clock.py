@@ -14,6 +14,9 @@ Clock = Callable[[], datetime]
 Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.:-]*$", max_length=128)]
 """An id that is safe in a key, a header and a URL."""
 
+BEAT_SECONDS = 0.2
+"""Every turn of a process passes its deltas on at the same moments, so that they share a request to Kafka."""
+
 
 def now() -> datetime:
     return as_stored(datetime.now(UTC))

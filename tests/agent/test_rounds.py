@@ -5,8 +5,9 @@ import asyncio
 import pytest
 
 from shophand.errors import Refusal
+from shophand.model import ModelClient
 from shophand_adapters.builtin.listings import load_catalog
-from shophand_evals.standin import Call, Cut, Reply, Wait
+from shophand_evals.standin import Call, Cut, Reply, Text, Wait
 from tests.agent.stall import add, present, quantities, ref, search, stock
 from tests.support.agent import BOSS, open_shop
 from tests.support.waiting import eventually
@@ -199,3 +200,33 @@ async def test_a_write_that_is_never_confirmed_is_recorded_as_unknown(settings, 
     async with open_shop(settings.changed(agent={"write_timeout": 0.3}), model, listings=stock()) as shop:
         await shop.ask("add", search(), add(), "Not sure.")
         assert shop.result("add_to_cart").data["refused"] == "outcome_unknown"
+
+
+async def test_deltas_may_wait_only_while_they_add_to_what_is_already_on_the_screen(shop, monkeypatch):
+    stream, seen = ModelClient.stream, []
+
+    async def watched(client, body, take, is_unhurried):
+        def note(event):
+            take(event)
+            seen.append((event.get("delta", {}).get("type", event["type"]), is_unhurried()))
+
+        await stream(client, body, note, is_unhurried)
+
+    def show(prompt):
+        picks = [{"ref": ref(prompt, "trowel"), "reason": "Strong and light. " * 5}]
+        return Reply(
+            Call("present_products", {"products": picks, "final": True}, deltas=20, hold=(90, drawn))
+        )
+
+    monkeypatch.setattr(ModelClient, "stream", watched)
+    drawn = asyncio.Event()
+    shop.script(Reply(Text("Let me look.", ["Let me ", "look."]), *search().blocks), show)
+    request = await shop.send("garden")
+    await eventually(lambda: any(event.type == "card.shown" for event in shop.events))
+    drawn.set()
+    await shop.answer(request)
+    second = seen.index(("message_stop", False))
+    assert {kind for kind, may_wait in seen[:second] if may_wait} == {"text_delta"}
+    arguments = [may_wait for kind, may_wait in seen[second:] if kind == "input_json_delta"]
+    assert (arguments[0], arguments[-1]) == (False, True)
+    assert not any(may_wait for kind, may_wait in seen if not kind.endswith(("text_delta", "json_delta")))

@@ -2,13 +2,15 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
 from shophand.errors import SetupError
+from shophand.model.dozing import Dozers
 from shophand.model.failures import ModelFailure, api_failure
 from shophand.settings.agent import ModelSettings
 
@@ -28,6 +30,16 @@ def has_credentials(settings: ModelSettings) -> bool:
     """A cloud provider finds its own credentials, so choosing one counts as having them."""
     keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     return settings.provider != "anthropic" or bool(settings.api_key) or any(map(os.environ.get, keys))
+
+
+@dataclass
+class _Upload:
+    """A request body that can be let go of. The SDK would keep plain bytes until the answer has ended."""
+
+    body: bytes
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        yield self.body
 
 
 class ModelClient:
@@ -50,11 +62,21 @@ class ModelClient:
             )
         except (anthropic.AnthropicError, TypeError, ValueError) as error:
             raise SetupError(f"Cannot use model.provider {settings.provider}: {error}") from error
+        self._url = str(self._client.base_url).rstrip("/") + _PATH  # Or the SDK joins them for each call.
+        self._dozers = Dozers()
 
-    async def stream(self, body: bytes, take: Take) -> None:
-        """Send a serialised request and hand each event to `take`. Raises `ModelFailure`, also midway."""
+    async def stream(self, body: bytes, take: Take, is_unhurried: Callable[[], bool] = lambda: False) -> None:
+        """Send a serialised request and hand each event to `take`. Raises `ModelFailure`, also midway.
+
+        While `is_unhurried`, deltas may come a few at a time.
+        """
+        upload = _Upload(body)
+        del body
         with self._failures():
-            last = await (self._stream_directly if self._first_party else self._stream_in_a_cloud)(body, take)
+            if self._first_party:
+                last = await self._stream_directly(upload, take, is_unhurried)
+            else:
+                last = await self._stream_in_a_cloud(upload.body, take)
         if last != "message_stop":
             raise ModelFailure("stream_cut", "retry", "the stream ended early")
 
@@ -67,37 +89,43 @@ class ModelClient:
     async def close(self) -> None:
         await self._client.close()
 
-    async def _stream_directly(self, body: bytes, take: Take) -> str:
+    async def _stream_directly(self, upload: _Upload, take: Take, is_unhurried: Callable[[], bool]) -> str:
         """The SDK's general reader, and its timer for each chunk, would be a sixth of an agent's CPU time."""
         loop, last, begun = asyncio.get_running_loop(), "", b""
-        untimed = {"timeout": self._sdk.Timeout(None, connect=_CONNECT_SECONDS)}
+        options = {
+            "timeout": self._sdk.Timeout(None, connect=_CONNECT_SECONDS),
+            # Compressed, the end of a message would be too small to wake a dozing socket.
+            "headers": {"Content-Length": str(len(upload.body)), "Accept-Encoding": "identity"},
+        }
         async with (
             asyncio.timeout(self._idle_seconds) as silence,
-            await self._post_for_a_stream(content=body, options=untimed) as stream,
+            await self._post_for_a_stream(self._url, content=upload, options=options) as stream,
         ):
-            renew_at = 0.0
-            async for chunk in stream.response.aiter_bytes():
-                if (time := loop.time()) > renew_at:
-                    renew_at = time + self._idle_seconds / 20
-                    silence.reschedule(renew_at + self._idle_seconds)
-                *lines, begun = (begun + chunk).split(b"\n")
-                for line in lines:
-                    if event := _event_in(line):
-                        take(event)
-                        last = event["type"]
+            upload.body, renew_at = b"", 0.0
+            with self._dozers.watching(stream.response) as may_doze:
+                async for chunk in stream.response.aiter_bytes():
+                    if (time := loop.time()) > renew_at:
+                        renew_at = time + self._idle_seconds / 20
+                        silence.reschedule(renew_at + self._idle_seconds)
+                    *lines, begun = (begun + chunk).split(b"\n")
+                    for line in lines:
+                        if event := _event_in(line):
+                            take(event)
+                            last = event["type"]
+                    may_doze(is_unhurried() and not begun)
         return last
 
     async def _stream_in_a_cloud(self, body: bytes, take: Take) -> str:
         """A cloud's client rewrites the body, and may have a framing of its own."""
         event = {"type": ""}
-        async with await self._post_for_a_stream(body=orjson.loads(body)) as stream:
+        async with await self._post_for_a_stream(_PATH, body=orjson.loads(body)) as stream:
             async for event in stream:
                 take(event)
         return event["type"]
 
-    async def _post_for_a_stream(self, **request: Any) -> Any:
+    async def _post_for_a_stream(self, url: str, **request: Any) -> Any:
         plain: Any = self._sdk.AsyncStream[object]
-        return await self._client.post(_PATH, cast_to=object, stream=True, stream_cls=plain, **request)
+        return await self._client.post(url, cast_to=object, stream=True, stream_cls=plain, **request)
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
