@@ -20,7 +20,7 @@ async def test_a_reply_that_kafka_did_not_take_is_sent_again_and_the_work_is_not
     async with runtime_for(kafka_settings) as runtime:
 
         async def answer(request):
-            await runtime.bus._sender._producer.stop()
+            await runtime.bus._sender._producer._message_accumulator.close()
             answered.append(request.id)
             runtime.bus.reply(request, Page(kind="home"))
 
@@ -29,6 +29,20 @@ async def test_a_reply_that_kafka_did_not_take_is_sent_again_and_the_work_is_not
         await runtime.start()
         assert await runtime.bus.request(TOOLS, call("write"), 20) == {"kind": "home"}
     assert len(answered) == 1
+
+
+async def test_a_producer_is_not_replaced_under_a_message_that_it_is_taking(kafka_settings, monkeypatch):
+    async with runtime_for(kafka_settings) as runtime:
+        sender, send = runtime.bus._sender, runtime.bus._sender._producer.send
+
+        async def while_another_fails(*message, **how):
+            sender.broken.set()
+            await eventually(lambda: sender._using._waiters)
+            return await send(*message, **how)
+
+        monkeypatch.setattr(sender._producer, "send", while_another_fails)
+        await runtime.bus.publish(TOOLS, call("write"))
+        await eventually(lambda: not runtime.bus.problems())
 
 
 async def test_listeners_follow_events_and_replies_onto_added_partitions(kafka_settings, monkeypatch):

@@ -1,6 +1,6 @@
 """The bus on Apache Kafka.
 
-FastStream makes the connections. Its own consume loop is not used: it commits the read position, and so
+FastStream makes the consumers. Its own consume loop is not used: it commits the read position, and so
 loses unfinished work in a crash.
 """
 
@@ -20,7 +20,7 @@ from faststream.kafka import Topic as KafkaTopic
 from faststream.kafka import TopicPartition
 
 from shophand.bus.base import STUCK_AFTER, Bus
-from shophand.bus.kafka_client import MAX_RECORD_BYTES, ensure_topics, new_broker, partition_of, stop
+from shophand.bus.kafka_client import MAX_RECORD_BYTES, ensure_topics, partition_of, reading_broker, stop
 from shophand.bus.kafka_group import GroupReader, fetch_forever, message_of
 from shophand.bus.kafka_sender import Sender
 from shophand.bus.lanes import Lanes
@@ -53,8 +53,8 @@ class KafkaBus(Bus):
         self._brisk = {topic.name for topic in topics if topic.brisk}
         self._partitions: dict[str, list[int]] = {}
         self._sender = Sender(settings, self._process)
-        self._reading = new_broker(
-            settings, self._process, consumer_only=True, metadata_max_age_ms=int(_METADATA_SECONDS * 1000)
+        self._reading = reading_broker(
+            settings, self._process, metadata_max_age_ms=int(_METADATA_SECONDS * 1000)
         )
         self._groups: list[GroupReader] = []
         self._subscribers: list[Any] = []

@@ -1,4 +1,4 @@
-"""Connections to Kafka, made through FastStream, and the creation of topics."""
+"""Connections to Kafka, and the creation of topics."""
 
 import asyncio
 import ssl
@@ -19,6 +19,7 @@ from shophand.events.base import Topic
 from shophand.settings import KafkaSettings
 
 MAX_RECORD_BYTES = MAX_EVENT_BYTES + 2**16
+REQUEST_TIMEOUT_MS = 15_000
 _SASL = {"PLAIN": SASLPlaintext, "SCRAM-SHA-256": SASLScram256, "SCRAM-SHA-512": SASLScram512}
 _hash_of = lru_cache(10_000)(murmur2)
 
@@ -52,14 +53,15 @@ def connection(settings: KafkaSettings) -> dict[str, Any]:
     return {"bootstrap_servers": _servers(settings), **parse_security(_security(settings))}
 
 
-def new_broker(settings: KafkaSettings, client_id: str, **options: Any) -> KafkaBroker:
+def reading_broker(settings: KafkaSettings, client_id: str, **options: Any) -> KafkaBroker:
     return KafkaBroker(
         _servers(settings),
+        consumer_only=True,
         client_id=client_id,
         security=_security(settings),
         logger=None,
         apply_types=False,
-        request_timeout_ms=15_000,
+        request_timeout_ms=REQUEST_TIMEOUT_MS,
         **options,
     )
 

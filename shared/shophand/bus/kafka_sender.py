@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
+from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError
-from faststream.kafka import KafkaBroker
 
-from shophand.bus.kafka_client import MAX_RECORD_BYTES, new_broker, partition_of, stop
+from shophand.bus.kafka_client import MAX_RECORD_BYTES, REQUEST_TIMEOUT_MS, connection, partition_of, stop
 from shophand.bus.message import Message
 from shophand.clock import now
 from shophand.errors import Outage
@@ -34,11 +34,12 @@ class Sender:
         self._producer = self._new_producer()
         self._unsent: asyncio.Queue[_Sending] = asyncio.Queue()
         self._still_wanted: list[_Sending] = []
-        self._mending = asyncio.Lock()
+        self._using = asyncio.Lock()
+        """A producer that is stopped while it asks about a topic waits for the answer for ever."""
         self._tasks: list[asyncio.Task[None]] = []
 
     async def connect(self) -> None:
-        await self._producer.connect()
+        await self._producer.start()
         self._tasks += map(asyncio.create_task, (self._keep_sending(), self._keep_mending()))
 
     async def close(self) -> None:
@@ -63,10 +64,12 @@ class Sender:
         if self._unsent.qsize() < _MAX_UNSENT:
             self._unsent.put_nowait(_Sending(message, None, wanted_until))
 
-    def _new_producer(self) -> KafkaBroker:
-        return new_broker(
-            self._settings,
-            self._client_id,
+    def _new_producer(self) -> AIOKafkaProducer:
+        """Not FastStream's, which doubles the cost of a message and adds nothing that we use."""
+        return AIOKafkaProducer(
+            **connection(self._settings),
+            client_id=self._client_id,
+            request_timeout_ms=REQUEST_TIMEOUT_MS,
             enable_idempotence=True,
             max_request_size=MAX_RECORD_BYTES,
             max_batch_size=2**17,
@@ -89,7 +92,8 @@ class Sender:
         while self._still_wanted or await self.broken.wait():
             await asyncio.sleep(1)
             with suppress(KafkaError, OSError):
-                await self._mend()
+                async with self._using:
+                    await self._mend()
                 # Only here, so that a message which Kafka will never take is tried once a second.
                 again, self._still_wanted = self._still_wanted, []
                 for sending in again:
@@ -98,24 +102,19 @@ class Sender:
 
     async def _mend(self) -> None:
         """After some errors an idempotent producer refuses everything for good."""
-        async with self._mending:
-            if self.broken.is_set():
-                await stop(self._producer)
-                self._producer = self._new_producer()
-                await self._producer.connect()
-                self.broken.clear()
+        if self.broken.is_set():
+            await stop(self._producer)
+            self._producer = self._new_producer()
+            await self._producer.start()
+            self.broken.clear()
 
     async def _hand_over(self, message: Message) -> asyncio.Future[Any]:
-        if self.broken.is_set():
+        headers = [(name, value.encode()) for name, value in message.headers.items()]
+        topic, key = self._settings.prefix + message.topic, message.key.encode()
+        async with self._using:
             await self._mend()
-        return await self._producer.publish(
-            message.value,
-            self._settings.prefix + message.topic,
-            key=message.key.encode(),
-            headers=dict(message.headers),
-            correlation_id=message.headers.get("ce_id"),
-            no_confirm=True,
-        )
+            sent: asyncio.Future[Any] = await self._producer.send(topic, message.value, key, headers=headers)
+            return sent
 
     def _settle(self, sending: _Sending, sent: asyncio.Future[Any]) -> None:
         if error := (Outage("the producer stopped") if sent.cancelled() else sent.exception()):
