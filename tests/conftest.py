@@ -1,7 +1,7 @@
 import os
 
 import pytest
-import structlog
+import uvloop
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.support.servers", "tests.support.agent"]
@@ -11,8 +11,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# By default a logged exception is drawn with every local variable, which can take seconds.
-structlog.dev.ConsoleRenderer.get_active().exception_formatter = structlog.dev.plain_traceback
+
+def pytest_asyncio_loop_factories():
+    """The loop that the services run on. Its sockets and timers differ from asyncio's own."""
+    return {"uvloop": uvloop.new_event_loop}
 
 
 @pytest.fixture(autouse=True, scope="session")

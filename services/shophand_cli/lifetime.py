@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 # Wrappers such as `timeout` deliver one signal twice, which is not a person insisting.
 _REPEAT_SECONDS = 1
+_M_ARENA_MAX = -8
 _blocking = False
 
 
@@ -52,6 +53,14 @@ def run(main: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
         if not signalled:
             raise
         raise typer.Exit(0 if until_stopped else 128 + signalled[0][0]) from None
+
+
+def use_one_heap() -> None:
+    """Call before threads start. glibc gives each a heap that never shrinks, yet they run one at a time."""
+    import ctypes
+
+    if "CS_GNU_LIBC_VERSION" in os.confstr_names:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def settle_in() -> None:

@@ -1,22 +1,37 @@
 """Structured logs and traces. Neither ever holds what a person or the model wrote."""
 
+import json
 import logging
 import sys
+from collections.abc import MutableMapping
+from datetime import UTC, datetime
+from typing import Any
 
-import structlog
 from cachetools import TTLCache
 from opentelemetry import trace
-from structlog.typing import EventDict, Processor, WrappedLogger
 
 from shophand.settings.servers import TelemetrySettings
 
+
+class _Log(logging.LoggerAdapter[logging.Logger]):
+    """Takes a line's fields as keywords: `log.warning("cannot commit yet", topic=name)`."""
+
+    def process(self, msg: Any, kwargs: MutableMapping[str, Any]) -> tuple[Any, MutableMapping[str, Any]]:
+        return msg, {"exc_info": kwargs.pop("exc_info", None), "extra": {"fields": kwargs}}
+
+
 tracer = trace.get_tracer("shophand")
-log: structlog.stdlib.BoundLogger = structlog.get_logger("shophand")
+log = _Log(logging.getLogger("shophand"))
 
 
 def configure(service: str, settings: TelemetrySettings) -> None:
     """Log to standard error, one JSON object a line unless it is a terminal, and export traces if asked."""
-    _configure_logs(service, settings.log_level.upper())
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Lines(service))
+    handler.addFilter(_Repeats())
+    # Libraries stay at "warning": at "debug" some of them log whole requests.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    log.setLevel(settings.log_level.upper())
     if settings.otlp_endpoint:
         from shophand.tracing import provider_for  # Slow to load, and most runs export nothing.
 
@@ -39,34 +54,19 @@ class _Repeats(logging.Filter):
         return True
 
 
-def _configure_logs(service: str, level: str) -> None:
-    def add_origin(_logger: WrappedLogger, _level: str, line: EventDict) -> EventDict:
-        line["service"] = service
-        if (span := trace.get_current_span().get_span_context()).is_valid:
-            line["trace_id"] = trace.format_trace_id(span.trace_id)
-        return line
+class _Lines(logging.Formatter):
+    def __init__(self, service: str) -> None:
+        super().__init__()
+        self._service = service
 
-    common: list[Processor] = [
-        structlog.contextvars.merge_contextvars,
-        structlog.stdlib.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso"),
-        add_origin,
-        structlog.processors.format_exc_info,
-    ]
-    formatter = structlog.stdlib.ProcessorFormatter
-    structlog.configure(
-        processors=[structlog.stdlib.filter_by_level, *common, formatter.wrap_for_formatter],
-        logger_factory=structlog.stdlib.LoggerFactory(),
-        wrapper_class=structlog.stdlib.BoundLogger,
-    )
-    renderer: Processor = (
-        structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
-        if sys.stderr.isatty()
-        else structlog.processors.JSONRenderer()
-    )
-    handler = logging.StreamHandler()
-    handler.setFormatter(formatter(processor=renderer, foreign_pre_chain=common))
-    handler.addFilter(_Repeats())
-    # Libraries stay at "warning": at "debug" some of them log whole requests.
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.getLogger("shophand").setLevel(level)
+    def format(self, record: logging.LogRecord) -> str:
+        time, level = datetime.fromtimestamp(record.created, UTC), record.levelname.lower()
+        fields = getattr(record, "fields", {}) | {"service": self._service}
+        if (span := trace.get_current_span().get_span_context()).is_valid:
+            fields["trace_id"] = trace.format_trace_id(span.trace_id)
+        raised = {"exception": self.formatException(record.exc_info)} if record.exc_info else {}
+        if sys.stderr.isatty():
+            told = " ".join(f"{name}={value!r}" for name, value in fields.items())
+            return "\n".join([f"{time:%X} [{level}] {record.getMessage()} {told}", *raised.values()])
+        line = {"timestamp": time.isoformat(), "level": level, "event": record.getMessage()}
+        return json.dumps(line | fields | raised, default=str)

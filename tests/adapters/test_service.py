@@ -2,7 +2,6 @@ import asyncio
 from datetime import timedelta
 
 import pytest
-from structlog.testing import capture_logs
 
 from shophand.backend.cart import CartEditing, EditCart
 from shophand.backend.catalog import Catalog, ProductIds, SearchQuery
@@ -138,7 +137,7 @@ async def test_a_slow_backend_is_unavailable_and_other_reads_overtake_it(setting
         assert (await shop.within(0.5, "catalog.search", {})).problem.code == "unavailable"
 
 
-async def test_a_crashing_or_garbled_backend_is_unavailable_and_leaks_nothing(settings):
+async def test_a_crashing_or_garbled_backend_is_unavailable_and_leaks_nothing(settings, caplog):
     async def crash(*_):
         raise ConnectionError("https://user:hunter2@shop.example")
 
@@ -148,10 +147,11 @@ async def test_a_crashing_or_garbled_backend_is_unavailable_and_leaks_nothing(se
     async with serving(settings, listing("mug")) as shop:
         for fault in crash, garble:
             shop.backend["catalog"].get = fault
-            with capture_logs() as logged:
-                answer = await refusal(shop.call(Catalog.get, ProductIds(ids=["mug"])))
+            caplog.clear()
+            answer = await refusal(shop.call(Catalog.get, ProductIds(ids=["mug"])))
             assert answer.code == "unavailable"
-            assert "hunter2" not in f"{answer.message} {logged}"
+            assert caplog.records
+            assert "hunter2" not in f"{answer.message} {caplog.text} {[*map(vars, caplog.records)]}"
 
 
 def test_the_first_adapter_with_a_capability_answers_and_cart_editing_follows_the_cart():

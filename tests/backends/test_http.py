@@ -5,7 +5,6 @@ import threading
 from contextlib import asynccontextmanager
 
 import pytest
-import structlog
 import yaml
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
@@ -192,20 +191,20 @@ async def test_credentials_reach_no_event_log_record_or_model(
     teashop.ITEMS["1"]["title"] = f"Green tea {TOKEN}"
     caplog.set_level(logging.DEBUG, "shophand")
     settings, sent = using(settings, tea=teashop.adapter()), []
-    with structlog.testing.capture_logs() as logs:
-        async with open_shop(settings, model, listings=[]) as shop:
-            send = shop.bus.send
+    async with open_shop(settings, model, listings=[]) as shop:
+        send = shop.bus.send
 
-            async def tap(message, **how):
-                sent.append(message)
-                await send(message, **how)
+        async def tap(message, **how):
+            sent.append(message)
+            await send(message, **how)
 
-            shop.bus.send = tap
-            shop.bus.listen(REPLIES, sent.append)
-            searches = [Call("search_products", {"query": words}) for words in ("green", "refuse", "break")]
-            await shop.ask("tea", Reply(*searches), "Done.")
-            await eventually(lambda: shop.audit)
+        shop.bus.send = tap
+        shop.bus.listen(REPLIES, sent.append)
+        searches = [Call("search_products", {"query": words}) for words in ("green", "refuse", "break")]
+        await shop.ask("tea", Reply(*searches), "Done.")
+        await eventually(lambda: shop.audit)
 
+    logs = [vars(record) for record in caplog.records]
     database = mongodb[settings.mongodb.database]
     stored = [list(database[name].find()) for name in database.list_collection_names()]
     told = repr([vars(prompt) for prompt in model.prompts])

@@ -1,6 +1,7 @@
 """What a dead or frozen process, or a server that was away, must not leave behind."""
 
 import asyncio
+import json
 import subprocess
 import sys
 import threading
@@ -133,3 +134,26 @@ async def test_upserts_that_race_for_one_id_all_count(store):
         writes = (tallies.update_one, tallies.update_and_get) * 4
         await asyncio.gather(*(write({"_id": id_}, one_more, upsert=True) for write in writes))
     assert await tallies.distinct("n", {}) == [8]
+
+
+def test_a_log_line_is_one_json_object_whatever_its_fields_hold():
+    program = """
+from shophand import telemetry
+from shophand.settings import TelemetrySettings
+telemetry.configure("test", TelemetrySettings())
+try:
+    {}["missing"]
+except KeyError:
+    telemetry.log.exception("100% failed", key="a\\n\\ud800", name=Ellipsis)
+"""
+    logged = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr
+    (line,) = map(json.loads, logged.splitlines())
+    assert line.pop("exception").endswith("KeyError: 'missing'")
+    assert line.pop("timestamp").endswith("+00:00")
+    assert line == {
+        "level": "error",
+        "event": "100% failed",
+        "service": "test",
+        "key": "a\n\ud800",
+        "name": "Ellipsis",
+    }

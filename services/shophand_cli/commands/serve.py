@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from shophand_cli import wiring
-from shophand_cli.lifetime import interruptible, run, settle_in
+from shophand_cli.lifetime import interruptible, run, settle_in, use_one_heap
 
 
 def command(
@@ -21,6 +21,7 @@ def command(
         raise BadParameter(f"the services are {', '.join(wiring.services())}.")
     if adapter and service != wiring.ADAPTERS:
         raise BadParameter("--adapter goes with `serve adapters`.")
+    use_one_heap()
     run(_serve(service, adapter, drain, dev_model), until_stopped=True)
 
 
@@ -52,7 +53,7 @@ async def _serve(service: str, adapters: list[str] | None, drain: float, dev_mod
         gateway = await wiring.start(runtime, [service], adapters=adapters, dev_model=dev_model)
         settle_in()
         runtime.drain_seconds, probes.serving = drain, runtime
-        telemetry.log.info("ready", **({"url": gateway.url} if gateway else {}))
+        telemetry.log.info("ready", url=gateway and gateway.url)
         try:
             await asyncio.Event().wait()
         finally:
