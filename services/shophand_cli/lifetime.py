@@ -1,6 +1,7 @@
 """Runs a command's coroutine on uvloop, and turns Ctrl-C and SIGTERM into its cancellation."""
 
 import gc
+import linecache
 import os
 import signal
 import time
@@ -65,6 +66,7 @@ def use_one_heap() -> None:
 
 def settle_in() -> None:
     """Call once a server is ready. A full collection then no longer stops it to walk through its modules."""
+    linecache.clearcache()  # Source files, which were read for the docstrings of fields.
     gc.freeze()
     gc.set_threshold(5000, 5, 5)  # Collections are cheap now, and finished turns must not pile up.
 

@@ -61,6 +61,7 @@ class Contender:
     processes: dict
     database: object
     is_ours: bool
+    model: object
 
     def token(self, person):
         return tokens.sign(SIGNING, "bench", Actor(id=person), timedelta(hours=2))
@@ -109,24 +110,23 @@ def _environment(folder, model_url):
 
 
 @asynccontextmanager
-async def _running(name, folder, model_url, launch, database):
+async def _running(name, folder, model, launch, database):
     before, port = set(psutil.Process().children(recursive=True)), free_port()
     with ExitStack() as stack:
         url = stack.enter_context(local_mongodb(folder / "mongodb"))
         command, more = await launch(url, port, stack)
-        server = stack.enter_context(child("server", command, folder, _environment(folder, model_url) | more))
+        server = stack.enter_context(child("server", command, folder, _environment(folder, model.url) | more))
         is_ours = name not in PEERS
         ready = (lambda: b"http://" in server.log.read_bytes()) if is_ours else (lambda: accepts(port))
         await asyncio.to_thread(server.wait_until, ready, 240)
         connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=2)
         async with aiohttp.ClientSession(f"http://127.0.0.1:{port}", connector=connector) as session:
             processes = {k: v for k, v in _descendants(before).items() if database or k != "mongod"}
-            yield Contender(
-                name, session, processes, stack.enter_context(MongoClient(url))[database or "none"], is_ours
-            )
+            stored = stack.enter_context(MongoClient(url))[database or "none"]
+            yield Contender(name, session, processes, stored, is_ours, model)
 
 
-def shophand(name, folder, model_url, padding, *, kafka, optimising=False):
+def shophand(name, folder, model, padding, *, kafka, optimising=False):
     async def launch(url, port, stack):
         (folder / "padding.md").write_text(("Be kind. " * padding)[:padding])
         (folder / "shophand.toml").write_text(
@@ -156,10 +156,10 @@ def shophand(name, folder, model_url, padding, *, kafka, optimising=False):
             "SHOPHAND_GATEWAY__SECRET": SIGNING.secret.get_secret_value(),
         }
 
-    return _running(name, folder, model_url, launch, "shophand")
+    return _running(name, folder, model, launch, "shophand")
 
 
-def peer(name, folder, model_url, recording):
+def peer(name, folder, model, recording):
     async def launch(url, port, _stack):
         (folder / "recording.json").write_text(json.dumps(recording))
         module = f"{__package__}.peers.serving"
@@ -167,4 +167,4 @@ def peer(name, folder, model_url, recording):
             "PEER_MONGODB": url
         }
 
-    return _running(name, folder, model_url, launch, "lang_graph" if "LangGraph" in name else None)
+    return _running(name, folder, model, launch, "lang_graph" if "LangGraph" in name else None)

@@ -37,13 +37,13 @@ class Conversation:
             session, no = self._contender.session, {"remember": False}
             await session.put("/v1/memory/consent", json=no, headers=self._headers, raise_for_status=True)
 
-    async def turn(self, text, page=None):
-        messages, props = [{"role": "user", "content": text}], {"page": page} if page else {}
+    async def turn(self, text, page=None, **props):
+        messages = [{"role": "user", "content": text}]
         body = {
             "threadId": self._id,
             "runId": uuid.uuid4().hex,
             "messages": messages,
-            "forwardedProps": props,
+            "forwardedProps": props | ({"page": page} if page else {}),
         }
         began, firsts, words = time.perf_counter(), {}, []
         async with self._contender.session.post("/v1/turns", json=body, headers=self._headers) as response:
@@ -139,13 +139,13 @@ async def capacity(contender, unloaded_ms, guess, steps, *, stop_once_held):
     return held, failed
 
 
-async def cost(contender, model, loaded, *, predicted=False):
+async def cost(contender, loaded, *, predicted=False, as_results=False):
     """Dollars and cache hit rate of ten turns with cart, page and memory changes.
 
     Shophand's run fills `loaded` with what it preloaded; a peer gets the same text after its user's message,
-    with the same line about the time and the page.
+    with the same line about the time and the page, or `as_results` of the same calls.
     """
-    conversation, pages = Conversation(contender), list(BY_ID)
+    conversation, pages, model = Conversation(contender), list(BY_ID), contender.model
     model.metering, before = True, model.accounts.written_twice + model.accounts.rewritten
     for number in range(10):
         # An opening that another conversation also had would count as cached twice.
@@ -157,9 +157,13 @@ async def cost(contender, model, loaded, *, predicted=False):
         elif contender.is_ours:
             await conversation.turn(text, page)
             situation = re.findall("<context>.*?</context>", json.dumps(model.last_prompt.messages))[-1]
-            loaded[number] = [situation, *(it.text for it in model.last_prompt.results if it.synthetic)]
+            preloads = [it for it in model.last_prompt.results if it.synthetic]
+            loaded[number] = situation, [(it.id, it.name, it.input, it.text) for it in preloads]
+        elif as_results:
+            await conversation.turn(text, context=loaded[number][0], preloads=loaded[number][1])
         else:
-            await conversation.turn("\n".join([text, *loaded[number]]))
+            situation, preloads = loaded[number]
+            await conversation.turn("\n".join([text, situation, *(result for *_, result in preloads)]))
         await asyncio.sleep(0.5 * (contender.is_ours and number in FACTS))
     model.metering, usage = False, model.take_usage("chat")
     return {

@@ -9,7 +9,7 @@ from tests.bench.side_by_side.contenders import PEERS
 from tests.bench.side_by_side.workload import FLOOR
 
 KAFKA, EMBEDDED, DURABLE = "Shophand on Kafka", "Shophand embedded", "LangGraph + MongoDB"
-DELTAS = "LangGraph, DeltaChannel"
+DELTAS, RUNNER = "LangGraph, DeltaChannel", "SDK tool runner"
 
 
 def _total(cpu):
@@ -26,6 +26,7 @@ def _cost(cost):
 
 _ROWS = [
     ("CPU ms a turn, 50 paced conversations", "cpu", lambda cpu: f"{_total(cpu):.1f}"),
+    ("  by round", "cpu_rounds", lambda rounds: ", ".join(f"{_total(it):.1f}" for it in rounds)),
     ("  by process", "cpu", _parts),
     ("  with memory extraction", "cpu_with_extraction", lambda cpu: f"{_total(cpu):.1f}"),
     ("CPU ms at turn 50, unpaced", "long_cpu", lambda cpu: f"{_total(cpu):.1f}"),
@@ -38,6 +39,7 @@ _ROWS = [
     ("MB stored after 50 turns", "stored", lambda stored: f"{stored / 1e6:.2f}"),
     ("MB of transcript", "transcript", lambda size: f"{size / 1e6:.2f}"),
     ("$ for ten turns", "cost", _cost),
+    ("  with preloads as tool results", "cost_as_results", _cost),
     ("  memory extraction, not counted", "cost", lambda cost: f"{cost['memory_dollars']:.4f}"),
     ("$ for ten predicted turns", "predicted_cost", _cost),
     ("MB resident, 200 turns in flight", "megabytes", _parts),
@@ -73,6 +75,7 @@ def ratios(found):
         "predicted_turn": kafka["predicted_turn"] / best_turn,
         "storage": kafka["stored"] / kafka["transcript"],
         "cost": kafka["cost"]["dollars"] / best_cost,
+        "cost_as_results": kafka["cost"]["dollars"] / found[RUNNER]["cost_as_results"]["dollars"],
         "cost_predicted": kafka["predicted_cost"]["dollars"] / best_cost,
         "cache_hit_rate": kafka["cost"]["hit_rate"],
         "cached_twice": kafka["cost"]["cached_twice"],

@@ -23,7 +23,11 @@ class Peer:
         history = self._histories[conversation]
         history.append({"role": "user", "content": text})
         if query := props.get("page", {}).get("query"):
-            await self._preload_by_hand(history, query)
+            found = await self._shop.function("search_products")(query=query)
+            history += _by_hand([(f"pre_{len(history)}", "search_products", {"query": query}, found)])
+        if context := props.get("context"):
+            history[-1]["content"] = [{"type": "text", "text": it} for it in (text, context)]
+            history += _by_hand(props["preloads"])
         runner = self._client.beta.messages.tool_runner(
             model="claude-sonnet-5-6",
             max_tokens=4096,
@@ -52,18 +56,10 @@ class Peer:
             ):
                 break
 
-    async def _preload_by_hand(self, history, query):
-        call = {
-            "type": "tool_use",
-            "id": f"pre_{len(history)}",
-            "name": "search_products",
-            "input": {"query": query},
-        }
-        found = await self._shop.function("search_products")(query=query)
-        history.append({"role": "assistant", "content": [call]})
-        history.append(
-            {
-                "role": "user",
-                "content": [{"type": "tool_result", "tool_use_id": call["id"], "content": found}],
-            }
-        )
+
+def _by_hand(preloads):
+    calls = [
+        {"type": "tool_use", "id": id_, "name": name, "input": given} for id_, name, given, _ in preloads
+    ]
+    results = [{"type": "tool_result", "tool_use_id": id_, "content": text} for id_, *_, text in preloads]
+    return [{"role": "assistant", "content": calls}, {"role": "user", "content": results}] if calls else []
