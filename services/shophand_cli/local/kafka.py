@@ -68,6 +68,7 @@ def local_kafka(
         "group.min.session.timeout.ms": "1000",
         "num.network.threads": "1",
         "num.io.threads": "2",
+        "metadata.max.idle.interval.ms": "0",  # No empty record twice a second.
         "log.index.size.max.bytes": "1048576",
         **(properties or {}),
     }

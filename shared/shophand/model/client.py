@@ -18,6 +18,7 @@ Take = Callable[[dict[str, Any]], None]
 
 _CONNECT_SECONDS = 5
 _PATH = "/v1/messages"
+_DATA = (b"data: {", b"data:{")
 _CLIENTS = {
     "anthropic": "AsyncAnthropic",
     "bedrock": "AsyncAnthropicBedrock",
@@ -109,7 +110,7 @@ class ModelClient:
                         silence.reschedule(renew_at + self._idle_seconds)
                     *lines, begun = (begun + chunk).split(b"\n")
                     for line in lines:
-                        if event := _event_in(line):
+                        if line.startswith(_DATA) and (event := _event_in(line)):
                             take(event)
                             last = event["type"]
                     may_doze(is_unhurried() and not begun)
@@ -143,8 +144,6 @@ class ModelClient:
 
 def _event_in(line: bytes) -> dict[str, Any] | None:
     """Each event of the Messages API is one line of JSON that names its type."""
-    if not line.startswith((b"data: {", b"data:{")):
-        return None
     event: dict[str, Any] = orjson.loads(line[5:])
     if event.get("error"):
         raise api_failure(200, event, {})

@@ -79,7 +79,7 @@ class Race:
         order = _IN_RATIOS if self._quick else (*_IN_RATIOS, *reversed(_IN_RATIOS), *others)
         for contender, found in self._each(order):
             rounds = found.setdefault("cpu_rounds", [])
-            rounds.append(await measures.paced_cpu(contender, 3 if self._quick else 5))
+            rounds.append(await measures.paced_cpu(contender, 2 if self._quick and contender.name == EMBEDDED else 5))
             found["cpu"] = {process: statistics.mean(it[process] for it in rounds) for process in rounds[0]}
         for contender, found in self._each(() if self._quick else (KAFKA, EMBEDDED)):
             found["cpu_with_extraction"] = await measures.paced_cpu(contender, 5, extraction=True)
@@ -88,9 +88,10 @@ class Race:
         quick = self._quick
         for contender, found in self._each((DURABLE, EMBEDDED) if quick else _IN_RATIOS):
             busiest = max(ms for process, ms in found["cpu"].items() if process != "mongod")
-            guess = min(round(1.2 * workload.FLOOR * 1000 / busiest), 400)
+            roughly = quick and contender.is_ours  # Any load that it holds is a lower bound.
+            guess = min(round((0.9 if roughly else 1.2) * workload.FLOOR * 1000 / busiest), 400)
             found["capacity"] = await measures.capacity(
-                contender, found["turn"], guess, 2 if quick else 4, stop_once_held=quick and contender.is_ours
+                contender, found["turn"], guess, 2 if quick else 4, stop_once_held=roughly
             )
             if contender.is_ours and not quick:
                 found["megabytes_after"] = contender.megabytes()
