@@ -1,4 +1,4 @@
-"""Whether the adapters' process keeps anything for each request: `python -m tests.bench.adapter_memory [ROUNDS]`.
+"""Whether the adapters' process keeps anything for each request: `python -m tests.bench adapter_memory [ROUNDS]`.
 
 Needs SHOPHAND_MONGODB__URL and SHOPHAND_KAFKA__SERVERS. The service runs in a child process, on the demo
 shop. Every shopper and conversation is new, as that is what would fill a structure with no bound. Each round

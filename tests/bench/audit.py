@@ -1,6 +1,6 @@
 """The audit service's CPU time and bytes per turn, and how the work of a report grows with the turns.
 
-    python -m tests.bench.audit [--turns 50000]
+    python -m tests.bench audit [--turns 50000]
 
 It uses the MongoDB of the settings, in a database of its own that it drops.
 """

@@ -1,6 +1,6 @@
 """Loads a generated catalog into the built-in shop, and times its searches against the 50 ms target.
 
-    python -m tests.bench.builtin_search [--variants 100000] [--per-product 1]
+    python -m tests.bench builtin_search [--variants 100000] [--per-product 1]
 
 It uses the MongoDB of the settings, in a database of its own that it drops. One variant a product is the
 hardest shape. "first" is a query's first run, before its words' counts are cached; "cpu" is this process and

@@ -1,6 +1,6 @@
 """Times `shophand import --json` on made-up catalogs, and takes its peak memory.
 
-    python -m tests.bench.catalog_import [--variants N] [--dry-run] [FORMAT ...]
+    python -m tests.bench catalog_import [--variants N] [--dry-run] [FORMAT ...]
 
 A product's four variants lie a quarter of the file apart. Without --dry-run it writes to a database of its
 own, which it drops, on the MongoDB that SHOPHAND_MONGODB__URL names, else on a local one.

@@ -1,6 +1,6 @@
 """What the gateway alone costs a turn: CPU, and the time from posting to the turn being on the bus.
 
-    python -m tests.bench.gateway
+    python -m tests.bench gateway
 
 It needs `SHOPHAND_MONGODB__URL`. The bus is the embedded one, an echo stands in for the agent, and the client
 runs in another process. The CPU figure includes the echo's work.

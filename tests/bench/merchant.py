@@ -1,6 +1,6 @@
 """Times sales queries over a million order lines, and staging a 1,000-line price change through its tool.
 
-    python -m tests.bench.merchant [--lines N] [--products N] [--keep]
+    python -m tests.bench merchant [--lines N] [--products N] [--keep]
 
 It needs SHOPHAND_MONGODB__URL. `--keep` leaves its database, and a later run then skips the loading.
 Every order is in the sales figures, but only the first day's and the last month's are stored as orders too,

@@ -1,4 +1,4 @@
-"""CPU time of the built-in box office in the largest house, half sold: `python -m tests.bench.ticketing`.
+"""CPU time of the built-in box office in the largest house, half sold: `python -m tests.bench ticketing`.
 
 It needs SHOPHAND_MONGODB__URL, and uses a database of its own.
 """

@@ -1,6 +1,6 @@
 """Times every feature through each interface that users call, at a usual size and at ten times it.
 
-    python -m tests.bench.wide [--only shopping changes ...]
+    python -m tests.bench wide [--only shopping changes ...]
 
 It needs `mongodb.url`, `kafka.servers` and `chromium`. For each size it starts a process for every service, on
 a database and topics of their own. The model is the stand-in, which answers at once; its own work on a long
