@@ -18,16 +18,13 @@ from shophand.identity import Actor
 from shophand.runtime import Runtime
 from shophand.store import Store
 from shophand_agent.agent import Agent
-from shophand_agent.appending import Appender
 from shophand_agent.counterpart import STAFF
 from shophand_agent.records import Record, Records
 from shophand_agent.screen import end_untaken
 
 
 class ErasableRecords(Records):
-    def __init__(self, store: Store, appender: Appender, cache_bytes: int) -> None:
-        super().__init__(store, appender, cache_bytes)
-        self.erasure: Erasure | None = None
+    erasure: Erasure | None = None
 
     def put_back(self, shop: str, record: Record) -> None:
         """After an order, another process may delete the person's conversations at any moment."""

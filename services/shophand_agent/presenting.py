@@ -26,6 +26,7 @@ class Drafting:
         self._words_shown = ""
         self._card_is_current = True
         self._closed = False
+        self._failed = False
         self._changed = asyncio.Event()
 
     def feed(self, arguments: str) -> None:
@@ -62,7 +63,7 @@ class Drafting:
         while not self._closed:
             await self._changed.wait()
             self._changed.clear()
-            if not self._closed and (card := await self._draft()) and card != shown:
+            if not (self._closed or self._failed) and (card := await self._draft()) and card != shown:
                 self._screen.card(self._card_part, card, complete=False)
                 shown = card
             # With no card yet, the words wait for the finished call.
@@ -86,6 +87,7 @@ class Drafting:
             return None  # The finished call meets the same refusal, and reports it.
         except Exception:  # A draft reads unchecked arguments, and the turn can do without it.
             log.exception("draft failed", tool=self._call.name)
+            self._failed = True
             return None
 
     def _say(self, words: str) -> None:

@@ -32,7 +32,9 @@ class Inbox:
                 *([("after", after)] if after else []),
             ]
             page = await self._client.call("GET", "/v1/changes", params=filters + paging)
-            changes += map(Change.model_validate, page["changes"])
+            # A table shows no lines, and checking them is most of the work.
+            unread = {} if self._as_json else {"lines": (), "results": ()}
+            changes += (Change.model_validate(it | unread) for it in page["changes"])
             if not (after := page.get("next")):
                 break
         if self._as_json:

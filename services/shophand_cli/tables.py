@@ -13,11 +13,12 @@ from rich.text import Text
 _GAP = "   "
 _NARROWEST = 2
 """Room for one wide character."""
+_LONGEST_WORD = 20
 
 
 @dataclass(frozen=True)
 class Table:
-    """The widest columns are wrapped until it fits."""
+    """The widest columns are wrapped until it fits, and words are broken only if that is not enough."""
 
     headings: Sequence[Text]
     rows: Sequence[Sequence[Text]]
@@ -39,14 +40,14 @@ class Table:
             yield from self._row(console, row, widths)
 
     def _widths(self, room: int) -> list[int]:
-        columns = zip_longest(self.headings, *self.rows, fillvalue=Text())
+        columns = list(zip_longest(self.headings, *self.rows, fillvalue=Text()))
         widths = [min(max(map(_width, column)), room) for column in columns]
-        wrapped = range(self.ids, len(widths))
-        while wrapped and _across(widths) > room:
-            widest = max(wrapped, key=widths.__getitem__)
-            if widths[widest] <= _NARROWEST:
-                break
-            widths[widest] -= 1
+        words = [max(_longest_word(column), _NARROWEST) for column in columns]
+        for least in words, [_NARROWEST] * len(widths):
+            while _across(widths) > room and (
+                spare := [at for at in range(self.ids, len(widths)) if widths[at] > least[at]]
+            ):
+                widths[max(spare, key=widths.__getitem__)] -= 1
         return widths
 
     def _row(self, console: Console, cells: Sequence[Text], widths: Sequence[int]) -> Iterator[Segment]:
@@ -71,6 +72,12 @@ def _across(widths: Sequence[int]) -> int:
 
 def _width(cell: Text) -> int:
     return max(map(cell_len, cell.plain.expandtabs().split("\n")))
+
+
+def _longest_word(column: Sequence[Text]) -> int:
+    """One that is longer than a word can be, such as a link, must not squeeze the other columns."""
+    lengths = (cell_len(word) for word in {word for cell in column for word in cell.plain.split()})
+    return min(max(lengths, default=0), _LONGEST_WORD)
 
 
 def _lines(console: Console, cell: Text, width: int) -> Sequence[Text]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
@@ -25,6 +26,7 @@ from pymongo.errors import (
     OperationFailure,
     PyMongoError,
 )
+from pymongo.synchronous import monitor
 
 from shophand.errors import SetupError
 from shophand.settings import MongoSettings
@@ -42,6 +44,9 @@ Document = dict[str, Any]
 Filter = Mapping[str, Any]
 Update = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 T = TypeVar("T")
+
+# PyMongo would hold up every command's exit by half a second, for threads of a closed client to wake and end.
+atexit.unregister(vars(monitor).get("_shutdown_resources", print))
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,11 @@ _IRREGULAR = {
     "women": "woman",
     "womens": "woman",
 }
-_EMPTY_WORDS = regex.compile(
-    r"a|an|and|any|are|as|at|be|by|do|does|for|from|have|how|i|in|is|it|its|me|my|of|on|or|some|that|the|this|"
-    r"to|what|with|you|your|а|в|во|вас|вы|для|есть|и|из|или|к|как|ли|мне|на|о|от|по|с|со|у|я"
+_EMPTY_WORDS = frozenset(
+    _WORD.findall(
+        "a an and any are as at be by do does for from have how i in is it its me my of on or some that the "
+        "this to what with you your а в во вас вы для есть и из или к как ли мне на о от по с со у я"
+    )
 )
 
 
@@ -61,10 +63,12 @@ def stems(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def _stems_of(chunk: str) -> tuple[str, ...]:
     words = _WORD.findall(_POSSESSIVE.sub("", fold(chunk)))
-    return tuple(_stem(word[:LONGEST_TERM]) for word in words if not _EMPTY_WORDS.fullmatch(word))
+    return tuple(_stem(word[:LONGEST_TERM]) for word in words if word not in _EMPTY_WORDS)
 
 
 def _stem(word: str) -> str:
+    if word.isdigit():
+        return word
     if _CYRILLIC.match(word):
         return _FLEETING_VOWEL.sub("", _RUSSIAN.stemWord(word))
     return str(_ENGLISH.stemWord(_IRREGULAR.get(word, word)))

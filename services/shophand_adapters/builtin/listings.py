@@ -10,7 +10,7 @@ from pymongo.errors import BulkWriteError, DuplicateKeyError
 
 from shophand.clock import new_id, now
 from shophand.errors import Refusal
-from shophand.store import Document, Store, Table
+from shophand.store import Document, Store, Table, duplicates_in
 from shophand_adapters.builtin.carrying import Spared, carry_over, leftovers
 from shophand_adapters.builtin.indexing import to_document
 from shophand_adapters.builtin.products import Listing, ListingVariant, stable_id
@@ -20,7 +20,6 @@ __all__ = ["Listing", "ListingVariant", "Loaded", "load_catalog"]
 
 BATCH = 2000
 """Listings and variants held in memory at a time."""
-_DUPLICATE_KEY = 11000
 
 
 @dataclass
@@ -168,10 +167,7 @@ async def _insert(store: Store, table: Table, shop: str, batch: list[Document]) 
     except DuplicateKeyError:
         raise _duplicate(batch[0]) from None
     except BulkWriteError as error:
-        faults = error.details["writeErrors"]
-        if faults and faults[0]["code"] == _DUPLICATE_KEY:
-            raise _duplicate(batch[faults[0]["index"]]) from None
-        raise
+        raise _duplicate(batch[duplicates_in(error)[0]]) from None
 
 
 def _duplicate(document: Document) -> Refusal:

@@ -79,7 +79,9 @@ class Race:
         order = _IN_RATIOS if self._quick else (*_IN_RATIOS, *reversed(_IN_RATIOS), *others)
         for contender, found in self._each(order):
             rounds = found.setdefault("cpu_rounds", [])
-            rounds.append(await measures.paced_cpu(contender, 2 if self._quick and contender.name == EMBEDDED else 5))
+            rounds.append(
+                await measures.paced_cpu(contender, 2 if self._quick and contender.name == EMBEDDED else 5)
+            )
             found["cpu"] = {process: statistics.mean(it[process] for it in rounds) for process in rounds[0]}
         for contender, found in self._each(() if self._quick else (KAFKA, EMBEDDED)):
             found["cpu_with_extraction"] = await measures.paced_cpu(contender, 5, extraction=True)
