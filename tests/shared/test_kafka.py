@@ -6,10 +6,11 @@ import pytest
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
 
 from shophand.bus import Subscription, kafka
-from shophand.bus.kafka_client import connection, partition_of
+from shophand.bus.kafka_client import _new_topic, connection, partition_of
 from shophand.errors import SetupError
 from shophand.events.conversation import TURNS, Page
 from shophand.events.tools import REPLIES
+from shophand.settings import KafkaSettings
 from tests.shared.test_bus import TOOLS, call, said
 from tests.support.servers import runtime_for
 from tests.support.waiting import eventually
@@ -43,6 +44,25 @@ async def test_a_producer_is_not_replaced_under_a_message_that_it_is_taking(kafk
         monkeypatch.setattr(sender._producer, "send", while_another_fails)
         await runtime.bus.publish(TOOLS, call("write"))
         await eventually(lambda: not runtime.bus.problems())
+
+
+async def test_a_process_is_not_ready_while_kafka_answers_none_of_a_listeners_polls(
+    kafka_settings, monkeypatch
+):
+    monkeypatch.setattr(kafka, "STUCK_AFTER", 1.5)
+    async with runtime_for(kafka_settings) as runtime:
+        runtime.bus.listen(TURNS, print)
+        await runtime.start()
+        consumer = runtime.bus._listening[0].consumer
+        consumer.pause(*consumer.assignment())
+        assert await eventually(runtime.bus.problems) == ["no word from Kafka on conversation.turns"]
+        consumer.resume(min(consumer.assignment()))
+        await eventually(lambda: not runtime.bus.problems())
+
+
+@pytest.mark.parametrize(("replicas", "needed"), [(1, "1"), (2, "1"), (3, "2"), (5, "2")])
+def test_with_three_replicas_no_broker_confirms_a_message_alone(replicas, needed):
+    assert _new_topic(KafkaSettings(), TURNS, replicas).topic_configs["min.insync.replicas"] == needed
 
 
 async def test_listeners_follow_events_and_replies_onto_added_partitions(kafka_settings, monkeypatch):

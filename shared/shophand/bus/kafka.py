@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka.errors import KafkaError
@@ -45,6 +45,18 @@ _FETCH: dict[str, Any] = {
 }
 
 
+class _Listening(NamedTuple):
+    topic: str
+    consumer: AIOKafkaConsumer
+    since: float
+
+    @property
+    def unanswered_for(self) -> float:
+        """Any partition's answer counts: one that is offline must not take every process out of service."""
+        answers = (self.consumer.last_poll_timestamp(it) or 0 for it in self.consumer.assignment())
+        return time.time() - max(self.since, max(answers, default=0) / 1000)
+
+
 class KafkaBus(Bus):
     def __init__(self, service: str, settings: KafkaSettings, topics: Sequence[Topic[Any]]) -> None:
         super().__init__(service)
@@ -57,6 +69,7 @@ class KafkaBus(Bus):
             settings, self._process, metadata_max_age_ms=int(_METADATA_SECONDS * 1000)
         )
         self._groups: list[GroupReader] = []
+        self._listening: list[_Listening] = []
         self._subscribers: list[Any] = []
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -92,6 +105,11 @@ class KafkaBus(Bus):
         return (
             super().problems()
             + [f"the consumer of {topic} is making no progress" for topic in stalled]
+            + [
+                f"no word from Kafka on {it.topic}"
+                for it in self._listening
+                if it.unanswered_for > STUCK_AFTER
+            ]
             + ["cannot publish to Kafka"] * self._sender.broken.is_set()
         )
 
@@ -182,6 +200,7 @@ class KafkaBus(Bus):
                 self._tell(each, message)
 
         self._tasks.append(asyncio.create_task(fetch_forever(consumer, tell_all)))
+        self._listening.append(_Listening(topic, consumer, time.time()))
         return consumer
 
     async def _join(self, lanes: Lanes[Any]) -> None:
