@@ -5,7 +5,7 @@ import pytest
 
 from shophand.errors import SetupError
 from shophand.events.audit import Usage
-from shophand.model import ModelClient, cost_of
+from shophand.model import ModelClient, ModelFailure, cost_of
 from shophand.settings.agent import ModelSettings
 
 
@@ -35,3 +35,21 @@ async def test_vertex_is_a_setting(model, monkeypatch):
     await client.close()
     assert "".join(event.get("delta", {}).get("text", "") for event in events) == "Hello."
     assert model.prompts[0].path.endswith("/models/claude-sonnet-5-6:streamRawPredict")
+
+
+@pytest.mark.parametrize("provider", ["bedrock", "vertex"])
+async def test_a_clouds_missing_credentials_are_a_failure_of_the_model_call(
+    provider, model, monkeypatch, tmp_path
+):
+    # Each names a source that is not there, so neither library goes on to look on the network.
+    monkeypatch.setenv("AWS_PROFILE", "no-such-profile")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "no-such-file"))
+    for name in ("AWS_REGION", "CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID"):
+        monkeypatch.setenv(name, "nowhere")
+    client = ModelClient(ModelSettings(provider=provider, base_url=model.url))
+    body = {"model": "claude-sonnet-5-6", "max_tokens": 9, "messages": []}
+    for call in client.stream(orjson.dumps(body), print), client.create(body):
+        with pytest.raises(ModelFailure, match=r"^credentials: .*no-such"):
+            await call
+    await client.close()

@@ -84,7 +84,7 @@ class ModelClient:
     async def create(self, body: dict[str, Any]) -> dict[str, Any]:
         """One whole message, not streamed. Raises `ModelFailure`."""
         with self._failures():
-            message: dict[str, Any] = await self._client.post(_PATH, cast_to=object, body=body)
+            message: dict[str, Any] = await self._post(_PATH, body=body)
             return message
 
     async def close(self) -> None:
@@ -126,7 +126,16 @@ class ModelClient:
 
     async def _post_for_a_stream(self, url: str, **request: Any) -> Any:
         plain: Any = self._sdk.AsyncStream[object]
-        return await self._client.post(url, cast_to=object, stream=True, stream_cls=plain, **request)
+        return await self._post(url, stream=True, stream_cls=plain, **request)
+
+    async def _post(self, url: str, **request: Any) -> Any:
+        try:
+            return await self._client.post(url, cast_to=object, **request)
+        except Exception as error:
+            if self._first_party or isinstance(error, self._sdk.AnthropicError):
+                raise
+            # A cloud's own library looks for the credentials, and has errors of its own.
+            raise ModelFailure("credentials", "retry", f"{type(error).__name__}: {error}"[:300]) from error
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
