@@ -64,7 +64,7 @@ def refusal_of(request: TurnRequest, notes: Mapping[str, Any]) -> Ending | None:
 async def store_refused(request: TurnRequest, transcript: Transcript, ending: Ending) -> StoredTurn:
     """It is stored, so that a repeat is refused too, whoever has the conversation by then."""
     assert isinstance(request, StaffActed) and ending.code
-    stored = await transcript.claim(request.id, request.model_dump_json(exclude_none=True))
+    stored = await transcript.claim(request)
     details = {"action": request.action, "staff": request.staff.person}
     transcript.audit(AuditEntry(kind="access", name=request.action, outcome=ending.code, details={**details}))
     await transcript.save((), ending)

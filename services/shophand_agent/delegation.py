@@ -76,7 +76,7 @@ async def run_delegate(
     release = _release(delegate, tuple(tools.values()), getattr(settings.model, turn.actor.role))
 
     own = Transcript(turn.request.conversation, [], _keep_in_memory)
-    await own.claim(turn.request.id, "")
+    await own.claim(turn.request)
     own.open_segment("delegate", release=release.id, model=release.choice.name)
     own.refs.restore({ref.text: list(ref.ids) for ref in about})
     subjects = f"\nAbout: {', '.join(ref.text for ref in about)}" if about else ""

@@ -6,7 +6,6 @@ from shophand.conversations import CONVERSATIONS, STEPS, Conversations, Ending, 
 from shophand.erasure import Erasure, join
 from shophand.erasure.tombstones import alias, aliased
 from shophand.events.conversation import (
-    TURNS,
     ButtonPressed,
     CancelRequested,
     MessageSent,
@@ -125,21 +124,17 @@ class Eraser:
 async def _unname_in_handoffs(store: Store, shop: str, person: str) -> None:
     """What staff wrote to a shopper is part of that shopper's conversation. It stays, under an alias."""
     steps, renamed = store.of(STEPS, shop), aliased(shop, person)
-    async for step in steps.scan({"claim": {"$regex": '"type":"staff.acted"'}}, projection=["claim"]):
-        acted = TURNS.decode(step["claim"].encode())
-        if isinstance(acted, StaffActed) and acted.staff.person == person:
-            within = {"conversation": acted.conversation}
-            await steps.update_many(
-                within | {f"notes.{STAFF}": person}, {"$set": {f"notes.{STAFF}": renamed}}
-            )
-            await steps.update_many(
-                within | {"audit.details.staff": person},
-                {"$set": {"audit.$[theirs].details.staff": renamed}},
-                array_filters=[{"theirs.details.staff": person}],
-            )
-            held = {"id": acted.conversation, "handoff.staff": person}
-            await store.of(CONVERSATIONS, shop).update_one(held, {"$set": {"handoff.staff": renamed}})
-            acted.staff = Actor(id=alias(shop, person), role="staff", permissions=acted.staff.permissions)
-            await steps.update_one(
-                {"_id": step["_id"]}, {"$set": {"claim": acted.model_dump_json(exclude_none=True)}}
-            )
+    async for step in steps.scan({"staff": person}, projection=["claim"]):
+        acted = StaffActed.model_validate_json(step["claim"])
+        within = {"conversation": acted.conversation}
+        await steps.update_many(within | {f"notes.{STAFF}": person}, {"$set": {f"notes.{STAFF}": renamed}})
+        await steps.update_many(
+            within | {"audit.details.staff": person},
+            {"$set": {"audit.$[theirs].details.staff": renamed}},
+            array_filters=[{"theirs.details.staff": person}],
+        )
+        held = {"id": acted.conversation, "handoff.staff": person}
+        await store.of(CONVERSATIONS, shop).update_one(held, {"$set": {"handoff.staff": renamed}})
+        acted.staff = Actor(id=alias(shop, person), role="staff", permissions=acted.staff.permissions)
+        claim = acted.model_dump_json(exclude_none=True)
+        await steps.update_one({"_id": step["_id"]}, {"$set": {"claim": claim, "staff": renamed}})

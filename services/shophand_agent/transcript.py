@@ -7,7 +7,7 @@ from typing import Any
 
 from shophand.conversations import Ending, Entry, Segment, Step, StoredTurn, turns_of
 from shophand.events.audit import AuditEntry
-from shophand.events.conversation import Part
+from shophand.events.conversation import Part, StaffActed, TurnRequest
 from shophand_agent.context import SENT
 from shophand_agent.history import Block, blocks_of
 from shophand_agent.refs import Refs
@@ -92,9 +92,11 @@ class Transcript:
             return []
         return [block for block in blocks_of(self.entries[-1]) if block["type"] == "tool_use"]
 
-    async def claim(self, turn: str, request: str) -> StoredTurn:
+    async def claim(self, request: TurnRequest) -> StoredTurn:
         """Take a new or unfinished turn. Any process that held the conversation can now store nothing."""
-        await self._store(Step(conversation=self.conversation, turn=turn, claim=request))
+        staff = request.staff.person if isinstance(request, StaffActed) else None
+        claim = request.model_dump_json(exclude_none=True)
+        await self._store(Step(conversation=self.conversation, turn=request.id, claim=claim, staff=staff))
         assert self.open_turn
         return self.open_turn
 

@@ -122,9 +122,7 @@ class Turn:
             compact(transcript, profile, release, self._limits.compact_at_tokens)
 
     async def _claim(self) -> StoredTurn:
-        stored = await self._transcript.claim(
-            self.request.id, self.request.model_dump_json(exclude_none=True)
-        )
+        stored = await self._transcript.claim(self.request)
         self._screen = Screen(self._workshop.runtime.bus, self.request, stored.epoch)
         self._screen.start(stored.parts)
         return stored

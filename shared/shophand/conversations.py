@@ -29,6 +29,7 @@ STEPS = Table(
         # This index is the fence: of two processes that append step n, the database accepts one.
         index("shop", "conversation", "n", unique=True),
         index("shop", "conversation", "turn"),
+        index("shop", "staff", partialFilterExpression={"staff": {"$exists": True}}),
     ],
 )
 
@@ -89,6 +90,8 @@ class Step(Payload):
     at: AwareDatetime = Field(default_factory=now)
     claim: str | None = None
     """The turn's request as JSON, when a process takes the turn. `n` is then the turn's epoch."""
+    staff: str | None = None
+    """With a claim: the member of staff whose action in a shopper's conversation the turn is."""
     segment: Segment | None = None
     entries: list[Entry] = Field(default_factory=list)
     refs: dict[str, list[str]] = Field(default_factory=dict)
