@@ -21,6 +21,13 @@ async def test_no_filter_or_document_can_name_another_shop(store):
     assert await theirs.distinct("name", {}) == ["secret"]
 
 
+async def test_reads_go_to_the_primary_whatever_the_url_says(settings):
+    url = f"{settings.mongodb.url.get_secret_value()}&readPreference=secondary&w=0"
+    async with open_store(settings.changed(mongodb={"url": url}).mongodb) as store:
+        things = store.of(THINGS, "ours")._collection
+        assert (things.read_preference.name, things.write_concern.document) == ("Primary", {"w": "majority"})
+
+
 async def test_a_failed_transaction_leaves_nothing(store):
     await store.prepare(THINGS)
 
