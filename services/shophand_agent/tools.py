@@ -30,9 +30,7 @@ EVERYONE: tuple[Role, ...] = ("shopper", "staff")
 class Args(BaseModel):
     """A tool's arguments. A field's docstring is what the model reads about it."""
 
-    model_config = ConfigDict(
-        extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
 
 class Presentation(Args):

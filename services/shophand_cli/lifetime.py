@@ -60,8 +60,8 @@ def use_one_heap() -> None:
     """Call before threads start. glibc gives each a heap that never shrinks, yet they run one at a time."""
     import ctypes
 
-    if "CS_GNU_LIBC_VERSION" in os.confstr_names:
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def settle_in() -> None:

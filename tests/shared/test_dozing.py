@@ -9,7 +9,6 @@ from aiohttp.test_utils import RawTestServer
 
 from shophand.model import ModelClient, ModelFailure, dozing
 from shophand.settings.agent import ModelSettings
-from shophand_evals.standin import Reply, StandIn, Text
 from tests.shared.test_model_stream import STOP, cut, frame, sending
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux dozes")
@@ -60,7 +59,7 @@ async def test_a_slow_stream_is_still_read_delta_by_delta(sockets):
             await heard.get()
 
     assert await stream_after_a_first_delta(one_at_a_time) == [DELTA, DELTA, DELTA, STOP]
-    assert marks == [dozing.WAKING_BYTES] * 3
+    assert marks == [240] * 3
 
 
 async def test_a_connection_that_breaks_while_dozing_is_noticed_at_once(no_beat):
@@ -69,10 +68,28 @@ async def test_a_connection_that_breaks_while_dozing_is_noticed_at_once(no_beat)
     assert failure.value.code == "connection"
 
 
-async def test_the_end_of_a_message_wakes_its_socket_which_goes_back_to_the_pool_awake(sockets, no_beat):
-    body = b'{"model":"claude-sonnet-5-6","max_tokens":99,"stream":true,"messages":[{"role":"user","content":"Hi"}]}'
-    async with StandIn(lambda _: Reply(Text("a b", ["a ", "b"]), delta_delay=0.05)) as model:
-        client, kinds = ModelClient(ModelSettings(base_url=model.url, api_key="none")), []
-        await client.stream(body, lambda event: kinds.append(event["type"]), lambda: True)
-        assert (kinds[-1], mark_of(sockets[0])) == ("message_stop", 1)
+@pytest.mark.parametrize(
+    "more", [[], ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]]
+)
+async def test_the_end_of_a_message_wakes_its_socket_and_leaves_it_awake(sockets, no_beat, more):
+    usage, marks, heard = dict.fromkeys([*more, "output_tokens"], 1), [], asyncio.Queue()
+    reason = {"stop_reason": "end_turn", "stop_sequence": None}
+    events = [
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": reason, "usage": usage},
+    ]
+    ending = b"".join(map(frame, [*events, STOP]))
+
+    async def end(request):
+        while await heard.get() != DELTA:
+            pass
+        marks.append(mark_of(sockets[-1]))
+        await request.writer.write(ending)
+
+    async with RawTestServer(sending(frame(DELTA), then=end), host="127.0.0.1") as server:
+        client = ModelClient(ModelSettings(base_url=str(server.make_url("")), api_key="none"))
+        for _ in range(2):
+            await client.stream(b"{}", heard.put_nowait, lambda: True)
+        marks.append(mark_of(sockets[-1]))
         await client.close()
+    assert marks == [240, len(ending) - 22, 1]

@@ -112,7 +112,8 @@ class ModelClient:
                     for line in lines:
                         if line.startswith(_DATA) and (event := _event_in(line)):
                             take(event)
-                            last = event["type"]
+                            if (last := event["type"]) == "message_delta":
+                                self._dozers.note_ending(line)
                     may_doze(is_unhurried() and not begun)
         return last
 

@@ -1,7 +1,7 @@
 """Lets the kernel gather a stream's deltas while nobody waits for the next one. Waking for each is dear.
 
-A dozing socket wakes us only once it holds a few hundred bytes. The events that end a message are more than
-that, so its end is never late.
+A dozing socket wakes us only once it holds a few hundred bytes: fewer than the events that end a message, so
+that its end does not wait.
 """
 
 import asyncio
@@ -15,7 +15,9 @@ from typing import Any
 
 from shophand.clock import BEAT_SECONDS, until_beat
 
-WAKING_BYTES = 320
+_LEAST_BYTES, _MOST_BYTES = 240, 320
+_AROUND_THE_USAGE = 125
+"""The bytes of an ending besides its `message_delta` line, less some for figures that are shorter next time."""
 _LONGEST_DOZE = 0.15
 
 
@@ -23,8 +25,13 @@ class Dozers:
     """On each beat it reads what a slow stream has sent meanwhile, however little that is."""
 
     def __init__(self) -> None:
+        self.waking_bytes = _LEAST_BYTES
         self._since: dict[socket.socket, float] = {}
         self._beat: asyncio.TimerHandle | None = None
+
+    def note_ending(self, message_delta: bytes) -> None:
+        """The API reports more usage than some gateways pass on, and a longer ending allows a longer doze."""
+        self.waking_bytes = min(len(message_delta) + _AROUND_THE_USAGE, _MOST_BYTES)
 
     @contextmanager
     def watching(self, response: Any) -> Iterator[Callable[[bool], None]]:
@@ -40,7 +47,9 @@ class Dozers:
     def _set(self, connection: socket.socket, dozing: bool) -> None:
         if dozing != (connection in self._since):
             with suppress(OSError, ValueError):  # It has closed, which its reader finds out.
-                connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, WAKING_BYTES if dozing else 1)
+                connection.setsockopt(
+                    socket.SOL_SOCKET, socket.SO_RCVLOWAT, self.waking_bytes if dozing else 1
+                )
         if dozing:
             self._since[connection] = time.monotonic()
             self._await_beat()
