@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import math
 import re
 import statistics
 import time
@@ -17,10 +18,12 @@ from tests.bench.side_by_side import workload
 from tests.bench.side_by_side.backend import BY_ID
 
 FACTS = {2: "I am allergic to peanuts.", 6: "I am allergic to latex."}
+_TURNS = 5
 
 
 @dataclass
 class Timing:
+    began: float
     first_text: float
     first_card: float
     whole: float
@@ -57,7 +60,9 @@ class Conversation:
         said = "".join(event.get("delta", "") for event in events)
         cards = max(len(event.get("content", {}).get("card", {}).get("products", ())) for event in events)
         assert (len(firsts), said.count("A sound pick."), cards) == (3, 60, 4), events[-3:]
-        return Timing(firsts[b"TEXT_MESSAGE_CONTENT"], firsts[b"ACTIVITY_SNAPSHOT"], firsts[b"RUN_FINISHED"])
+        return Timing(
+            began, firsts[b"TEXT_MESSAGE_CONTENT"], firsts[b"ACTIVITY_SNAPSHOT"], firsts[b"RUN_FINISHED"]
+        )
 
 
 async def people(contender, count, *, extraction=True):
@@ -82,10 +87,47 @@ async def talk(conversations, turns, *, paced=True, page=None, spread=workload.F
     return [timing for timings in talks for timing in timings]
 
 
-async def paced_cpu(contender, turns, *, extraction=False):
-    conversations = await people(contender, 50, extraction=extraction)
+async def paced_cpu(contender, seconds, *, extraction=False):
+    """Milliseconds a turn by process, over this long, while exactly 50 conversations run.
+
+    Each gives way to a new one after five turns. They begin at every age, so any stretch has the whole mix.
+    """
+    most_turns = math.ceil(seconds / workload.FLOOR) + 2
+    seats = [await people(contender, most_turns // _TURNS + 2, extraction=extraction) for _ in range(50)]
+    ages = [number % _TURNS for number in range(len(seats))]
+    await asyncio.gather(*(talk(seat[:1], age, paced=False) for seat, age in zip(seats, ages, strict=True)))
+    await until_idle([contender])
+    timings, over = [], asyncio.Event()
+
+    async def occupy(number):
+        await asyncio.sleep(workload.FLOOR * number / len(seats))
+        for turn in itertools.takewhile(lambda _: not over.is_set(), itertools.count(ages[number])):
+            timings.append(await seats[number][turn // _TURNS].turn(workload.message(paced=True)))
+
     with nullcontext() if extraction else contender.without_memory_service():
-        return await cpu_per_turn(contender, talk(conversations, turns))
+        talking = asyncio.gather(*map(occupy, range(len(seats))))
+        await asyncio.sleep(workload.FLOOR)
+        start, before = time.perf_counter(), contender.cpu()
+        await asyncio.sleep(seconds)
+        end, after = time.perf_counter(), contender.cpu()
+        over.set()
+        await talking
+    turns = sum(max(min(it.began + it.whole, end) - max(it.began, start), 0) / it.whole for it in timings)
+    return {name: (after[name] - before[name]) * 1000 / turns for name in after}
+
+
+async def until_idle(contenders):
+    """Work that is left from an earlier measure must not be in the next, nor slow it."""
+
+    def used():
+        return sum(sum(it.cpu().values()) for it in contenders)
+
+    async with asyncio.timeout(120):
+        while True:
+            before = used()
+            await asyncio.sleep(0.5)
+            if used() - before < 0.1:
+                return
 
 
 async def cpu_per_turn(contender, work):

@@ -22,9 +22,13 @@ class Race:
     async def run(self):
         for stage in self._warm, self._times, self._costs, self._long, self._cpu, self._capacity:
             began = time.monotonic()
+            await self._idle()
             await stage()
             print(f"{stage.__name__[1:]}: {time.monotonic() - began:.0f} s", file=sys.stderr)
         return self._found
+
+    async def _idle(self):
+        await measures.until_idle(self._contenders.values())
 
     def _each(self, names=None):
         wanted = self._contenders if names is None else names
@@ -69,6 +73,7 @@ class Race:
 
     async def _long(self):
         for contender, found in self._each(_IN_RATIOS if self._quick else None):
+            await self._idle()
             count = 1 if self._quick else 4
             found["long_cpu"], found["stored"] = await measures.long_conversations(contender, count)
             found["transcript"] = len(json.dumps(contender.model.last_prompt.messages, separators=(",", ":")))
@@ -77,18 +82,20 @@ class Race:
         """A machine's speed drifts. There and back again, it weighs on each contender alike."""
         others = [name for name in self._contenders if name not in _IN_RATIOS]
         order = _IN_RATIOS if self._quick else (*_IN_RATIOS, *reversed(_IN_RATIOS), *others)
+        seconds = workload.FLOOR * (2 if self._quick else 4)
         for contender, found in self._each(order):
+            await self._idle()
             rounds = found.setdefault("cpu_rounds", [])
-            rounds.append(
-                await measures.paced_cpu(contender, 2 if self._quick and contender.name == EMBEDDED else 5)
-            )
+            rounds.append(await measures.paced_cpu(contender, seconds))
             found["cpu"] = {process: statistics.mean(it[process] for it in rounds) for process in rounds[0]}
         for contender, found in self._each(() if self._quick else (KAFKA, EMBEDDED)):
-            found["cpu_with_extraction"] = await measures.paced_cpu(contender, 5, extraction=True)
+            await self._idle()
+            found["cpu_with_extraction"] = await measures.paced_cpu(contender, seconds, extraction=True)
 
     async def _capacity(self):
         quick = self._quick
         for contender, found in self._each((DURABLE, EMBEDDED) if quick else _IN_RATIOS):
+            await self._idle()
             busiest = max(ms for process, ms in found["cpu"].items() if process != "mongod")
             roughly = quick and contender.is_ours  # Any load that it holds is a lower bound.
             guess = min(round((0.9 if roughly else 1.2) * workload.FLOOR * 1000 / busiest), 400)
