@@ -18,7 +18,7 @@ from shophand_agent.transcript import Transcript
 TURNED_AWAY = Table("turns_turned_away", [index("shop", "conversation"), expiry()])
 """Digests of the turns that ended as `busy`. They cannot join the conversation's log, which a turn is writing."""
 
-_BYTES_AROUND_A_RECORD, _BYTES_AROUND_AN_ENTRY = 10_000, 500
+_BYTES_AROUND_A_RECORD, _BYTES_AROUND_AN_ENTRY = 10_000, 100
 _CACHE_SECONDS = 600
 _AT_ONCE = 50
 

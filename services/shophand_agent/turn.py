@@ -154,6 +154,7 @@ class Turn:
             }
         )
         await self._transcript.save(self._screen.take_parts(), ending)
+        del self._executor  # It refers back to us, and all that the turn holds would wait for a collection.
         metrics.TURN.labels(role, ending.outcome).observe(seconds)
         return stored, self._screen
 

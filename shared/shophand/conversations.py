@@ -1,6 +1,7 @@
 """How conversations are stored. The agent writes them; a gateway reads them through this module."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
@@ -56,8 +57,9 @@ class Conversation(Payload):
     handoff: Handoff | None = None
 
 
-class Entry(Payload):
-    """Content blocks of the model's history, exactly as they are sent."""
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Content blocks of the model's history, exactly as they are sent. A process holds thousands."""
 
     role: Literal["user", "assistant"]
     blocks: str

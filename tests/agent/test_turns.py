@@ -1,7 +1,9 @@
 """A turn from its message to its ending."""
 
 import asyncio
+import gc
 import json
+import weakref
 
 import pytest
 
@@ -9,6 +11,7 @@ from shophand.bus import Message
 from shophand.conversations import STEPS, Conversations
 from shophand.events.conversation import FINISHED, TURNS, Page
 from shophand.identity import Actor
+from shophand_agent.turn import Turn
 from shophand_evals.standin import ByRound, Call, Reply, Text, Thinking, Wait
 from tests.agent.stall import add, present, quantities, search, stock
 from tests.support.agent import ANN, open_shop
@@ -261,3 +264,17 @@ async def test_a_late_turn_stores_no_more_than_an_early_one(shop):
         for r in (requests[1], requests[-1])
     ]
     assert late < early * 1.1
+
+
+async def test_a_finished_turn_is_freed_without_a_collection(shop, monkeypatch):
+    turns, run = weakref.WeakSet(), Turn._claim
+    monkeypatch.setattr(Turn, "_claim", lambda turn: turns.add(turn) or run(turn))
+    gc.disable()
+    try:
+        await shop.ask(
+            "garden", search(), lambda p: Reply(present(p, "trowel")), lambda _: f"{len(turns)} runs."
+        )
+        assert shop.events[-1].parts[-1].text == "1 runs."
+        await eventually(lambda: not turns)
+    finally:
+        gc.enable()

@@ -82,7 +82,7 @@ class Race:
         """A machine's speed drifts. There and back again, it weighs on each contender alike."""
         others = [name for name in self._contenders if name not in _IN_RATIOS]
         order = _IN_RATIOS if self._quick else (*_IN_RATIOS, *reversed(_IN_RATIOS), *others)
-        seconds = workload.FLOOR * (2 if self._quick else 4)
+        seconds = workload.FLOOR * (1.5 if self._quick else 4)
         for contender, found in self._each(order):
             await self._idle()
             rounds = found.setdefault("cpu_rounds", [])
