@@ -80,17 +80,26 @@ class Race:
 
     async def _cpu(self):
         """A machine's speed drifts. There and back again, it weighs on each contender alike."""
-        others = [name for name in self._contenders if name not in _IN_RATIOS]
-        order = _IN_RATIOS if self._quick else (*_IN_RATIOS, *reversed(_IN_RATIOS), *others)
-        seconds = workload.FLOOR * (1.5 if self._quick else 4)
-        for contender, found in self._each(order):
-            await self._idle()
+        await self._cpu_rounds(_IN_RATIOS)
+        if not self._quick:
+            await self._cpu_with_extraction(EMBEDDED)
+            await self._cpu_rounds(_IN_RATIOS[::-1])
+            await self._cpu_with_extraction(KAFKA)
+            await self._cpu_rounds([name for name in self._contenders if name not in _IN_RATIOS])
+
+    async def _cpu_rounds(self, names):
+        for contender, found in self._each(names):
             rounds = found.setdefault("cpu_rounds", [])
-            rounds.append(await measures.paced_cpu(contender, seconds))
+            rounds.append(await self._paced_cpu(contender))
             found["cpu"] = {process: statistics.mean(it[process] for it in rounds) for process in rounds[0]}
-        for contender, found in self._each(() if self._quick else (KAFKA, EMBEDDED)):
-            await self._idle()
-            found["cpu_with_extraction"] = await measures.paced_cpu(contender, seconds, extraction=True)
+
+    async def _cpu_with_extraction(self, name):
+        for contender, found in self._each([name]):
+            found["cpu_with_extraction"] = await self._paced_cpu(contender, extraction=True)
+
+    async def _paced_cpu(self, contender, **how):
+        await self._idle()
+        return await measures.paced_cpu(contender, workload.FLOOR * (1.5 if self._quick else 4), **how)
 
     async def _capacity(self):
         quick = self._quick

@@ -29,6 +29,7 @@ _ROWS = [
     ("  by round", "cpu_rounds", lambda rounds: ", ".join(f"{_total(it):.1f}" for it in rounds)),
     ("  by process", "cpu", _parts),
     ("  with memory extraction", "cpu_with_extraction", lambda cpu: f"{_total(cpu):.1f}"),
+    ("  by process", "cpu_with_extraction", _parts),
     ("CPU ms at turn 50, unpaced", "long_cpu", lambda cpu: f"{_total(cpu):.1f}"),
     ("  by process", "long_cpu", _parts),
     ("Conversations held (and not)", "capacity", lambda found: f"{found[0]} ({found[1] or 'none tried'})"),
