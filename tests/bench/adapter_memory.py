@@ -1,6 +1,6 @@
 """Whether the adapters' process keeps anything for each request: `python -m tests.bench adapter_memory [ROUNDS]`.
 
-Needs SHOPHAND_MONGODB__URL and SHOPHAND_KAFKA__SERVERS. The service runs in a child process, on the demo
+The service runs in a child process, on the demo
 shop. Every shopper and conversation is new, as that is what would fill a structure with no bound. Each round
 repeats the same searches, so the bounded caches of words are full after the first. With PYTHONTRACEMALLOC=1
 it also lists the lines that hold the most.

@@ -3,7 +3,7 @@
     python -m tests.bench catalog_import [--variants N] [--dry-run] [FORMAT ...]
 
 A product's four variants lie a quarter of the file apart. Without --dry-run it writes to a database of its
-own, which it drops, on the MongoDB that SHOPHAND_MONGODB__URL names, else on a local one.
+own, which it drops.
 The CPU is the command's, without MongoDB's. All six formats take about three minutes.
 """
 

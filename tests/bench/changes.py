@@ -1,6 +1,6 @@
 """Times staging, applying and listing changes: `python -m tests.bench changes [--changes N]`.
 
-It needs `mongodb.url`, and uses Kafka too if `kafka.servers` is set. Prices are changed in the built-in shop.
+Prices are changed in the built-in shop.
 """
 
 import argparse

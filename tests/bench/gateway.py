@@ -2,7 +2,7 @@
 
     python -m tests.bench gateway
 
-It needs `SHOPHAND_MONGODB__URL`. The bus is the embedded one, an echo stands in for the agent, and the client
+The bus is the embedded one, an echo stands in for the agent, and the client
 runs in another process. The CPU figure includes the echo's work.
 """
 

@@ -1,6 +1,6 @@
 """What learning from a turn costs the memory service: `python -m tests.bench memory_extract [--turns N]`.
 
-It needs `mongodb.url`, and works in a database of its own, which it drops. The stand-in model has its own thread,
+It works in a database of its own, which it drops. The stand-in model has its own thread,
 whose CPU time is left out. The bus is not used.
 """
 

@@ -1,6 +1,6 @@
 """What reading memory adds to a turn: `python -m tests.bench memory_read [FACTS_IN_ALL] [FACTS_OF_THE_PERSON]`.
 
-It needs `mongodb.url`, and works in a database of its own, which it drops.
+It works in a database of its own, which it drops.
 """
 
 import asyncio

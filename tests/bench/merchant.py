@@ -2,7 +2,7 @@
 
     python -m tests.bench merchant [--lines N] [--products N] [--keep]
 
-It needs SHOPHAND_MONGODB__URL. `--keep` leaves its database, and a later run then skips the loading.
+On a MongoDB that the settings name, `--keep` leaves its database, and a later run then skips the loading.
 Every order is in the sales figures, but only the first day's and the last month's are stored as orders too,
 as no sales query reads those.
 """

@@ -1,6 +1,6 @@
 """CPU time of the built-in box office in the largest house, half sold: `python -m tests.bench ticketing`.
 
-It needs SHOPHAND_MONGODB__URL, and uses a database of its own.
+It uses a database of its own.
 """
 
 import asyncio

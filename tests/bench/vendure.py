@@ -1,6 +1,6 @@
 """Times the Vendure backend on the sample catalog with 1,000 more variants: `python -m tests.bench vendure`.
 
-Needs SHOPHAND_MONGODB__URL. Vendure runs on sql.js, so most of each figure is a database slower than a shop's.
+Vendure runs on sql.js, so most of each figure is a database slower than a shop's.
 """
 
 import asyncio

@@ -2,7 +2,7 @@
 
     python -m tests.bench wide [--only shopping changes ...]
 
-It needs `mongodb.url`, `kafka.servers` and `chromium`. For each size it starts a process for every service, on
+It needs `chromium`. For each size it starts a process for every service, on
 a database and topics of their own. The model is the stand-in, which answers at once; its own work on a long
 history is part of a turn's time. A figure is the median of a few runs. A command is timed as a whole process,
 and a page from its address, in a fresh profile, until its content is painted.
