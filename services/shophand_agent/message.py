@@ -28,7 +28,7 @@ class Message:
         self._screen = screen
         self._blocks: list[Block] = []
         self._part = ""
-        self._is_open = False
+        """The open block's part of the screen; empty between blocks."""
         self._call: Call | None = None
         self._arguments = ""
 
@@ -50,7 +50,7 @@ class Message:
         """Whether the open block only grows what is on the screen, or is thinking, which nobody is shown."""
         if self._call:
             return self.round.is_drawn(self._call)
-        return self._is_open and (self._blocks[-1]["type"] == "thinking" or self._screen.shows(self._part))
+        return bool(self._part) and (self._blocks[-1]["type"] == "thinking" or self._screen.shows(self._part))
 
     def blocks(self) -> list[Block]:
         """What can be sent back. The API rejects blank text, and a message that ends in thinking."""
@@ -71,7 +71,7 @@ class Message:
         return (len(orjson.dumps(self._blocks)) + len(self._arguments)) // 4
 
     def _open(self, block: Block) -> None:
-        self._part, self._is_open = self._screen.part_id(len(self._blocks)), True
+        self._part = self._screen.part_id(len(self._blocks))
         if block["type"] == "tool_use":
             # An id or a name that the API would reject must not get into the history, where it would stay.
             taken = any(call.id == block["id"] for call in self.round.calls) or self._in_history(block["id"])
@@ -97,7 +97,7 @@ class Message:
             block[field] = block.get(field, "") + delta[field]
 
     def _close(self) -> None:
-        call, self._call, self._is_open = self._call, None, False
+        call, self._call, self._part = self._call, None, ""
         if call:
             call.input = self._blocks[-1]["input"] = _parsed(self._arguments)
             self.round.closed(call)

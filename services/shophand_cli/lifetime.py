@@ -28,6 +28,8 @@ def run(main: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
 
     import uvloop
 
+    if until_stopped:
+        _use_one_heap()
     signalled: list[tuple[int, float]] = []
 
     async def guarded() -> T:
@@ -56,7 +58,7 @@ def run(main: Coroutine[Any, Any, T], *, until_stopped: bool = False) -> T:
         raise typer.Exit(0 if until_stopped else 128 + signalled[0][0]) from None
 
 
-def use_one_heap() -> None:
+def _use_one_heap() -> None:
     """Call before threads start. glibc gives each a heap that never shrinks, yet they run one at a time."""
     import ctypes
 

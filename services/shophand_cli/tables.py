@@ -42,6 +42,8 @@ class Table:
     def _widths(self, room: int) -> list[int]:
         columns = list(zip_longest(self.headings, *self.rows, fillvalue=Text()))
         widths = [min(max(map(_width, column)), room) for column in columns]
+        if _across(widths) <= room:
+            return widths
         words = [max(_longest_word(column), _NARROWEST) for column in columns]
         for least in words, [_NARROWEST] * len(widths):
             while _across(widths) > room and (

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from shophand_cli.lifetime import run, use_one_heap
+from shophand_cli.lifetime import run
 from shophand_cli.options import DataDirOption
 
 
@@ -42,5 +42,4 @@ def command(
             staffed=staffed,
         )
 
-    use_one_heap()
     run(main(), until_stopped=True)

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from shophand_cli import wiring
-from shophand_cli.lifetime import interruptible, run, settle_in, use_one_heap
+from shophand_cli.lifetime import interruptible, run, settle_in
 
 
 def command(
@@ -21,7 +21,6 @@ def command(
         raise BadParameter(f"the services are {', '.join(wiring.services())}.")
     if adapter and service != wiring.ADAPTERS:
         raise BadParameter("--adapter goes with `serve adapters`.")
-    use_one_heap()
     run(_serve(service, adapter, drain, dev_model), until_stopped=True)
 
 

@@ -25,13 +25,13 @@ class Dozers:
     """On each beat it reads what a slow stream has sent meanwhile, however little that is."""
 
     def __init__(self) -> None:
-        self.waking_bytes = _LEAST_BYTES
+        self._waking_bytes = _LEAST_BYTES
         self._since: dict[socket.socket, float] = {}
         self._beat: asyncio.TimerHandle | None = None
 
     def note_ending(self, message_delta: bytes) -> None:
         """The API reports more usage than some gateways pass on, and a longer ending allows a longer doze."""
-        self.waking_bytes = min(len(message_delta) + _AROUND_THE_USAGE, _MOST_BYTES)
+        self._waking_bytes = min(len(message_delta) + _AROUND_THE_USAGE, _MOST_BYTES)
 
     @contextmanager
     def watching(self, response: Any) -> Iterator[Callable[[bool], None]]:
@@ -48,7 +48,7 @@ class Dozers:
         if dozing != (connection in self._since):
             with suppress(OSError, ValueError):  # It has closed, which its reader finds out.
                 connection.setsockopt(
-                    socket.SOL_SOCKET, socket.SO_RCVLOWAT, self.waking_bytes if dozing else 1
+                    socket.SOL_SOCKET, socket.SO_RCVLOWAT, self._waking_bytes if dozing else 1
                 )
         if dozing:
             self._since[connection] = time.monotonic()
