@@ -58,6 +58,7 @@ async def embedded(
 
         model = await choose_model(stack, settings)
         runtime = await stack.enter_async_context(open_runtime(model.settings, "embedded", kafka=False))
+        runtime.drain_seconds = 1  # A client sees a turn end before its last events are journalled.
         await stock(runtime.store, settings, catalog)
         take_replays(runtime, folder)
         gateway = await wiring.start(runtime, names, dev_model=model.name)
